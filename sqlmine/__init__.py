@@ -1,0 +1,1 @@
+"""Itemset and association rule mining inside DuckDB."""

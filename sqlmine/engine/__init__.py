@@ -1,0 +1,1 @@
+"""The DuckDB side: macros, and the functions that they call."""

@@ -1,0 +1,1 @@
+"""Numba kernels: arrays in, arrays out. Importing one compiles it, so import them late."""

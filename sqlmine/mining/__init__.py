@@ -1,0 +1,1 @@
+"""The algorithms, over Arrow and NumPy arrays. Nothing here knows DuckDB."""
