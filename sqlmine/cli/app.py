@@ -5,6 +5,11 @@ from contextlib import contextmanager
 
 import typer
 
+from sqlmine.cli.demo import demo
+from sqlmine.cli.interrupts import INTERRUPTED, is_interrupt, leave_on_interrupt
+from sqlmine.cli.mine import mine
+from sqlmine.cli.report import report
+from sqlmine.cli.sql import sql
 from sqlmine.cli.terminal import complain, user_errors
 
 app = typer.Typer(
@@ -16,25 +21,25 @@ app = typer.Typer(
 )
 
 
-@app.callback()
-def _group() -> None:
-    """Mine itemsets and association rules inside DuckDB."""
-
-
 @contextmanager
 def _without_traceback() -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
         raise  # typer ends quietly when the reader, such as head, has had enough
-    except user_errors() as error:
+    except Exception as error:
+        if is_interrupt(error):
+            raise typer.Exit(INTERRUPTED) from error
+        if not isinstance(error, user_errors()):
+            raise
         complain(error)
         raise typer.Exit(1) from error
 
 
-for _command in ():
+for _command in (demo, mine, sql, report):
     app.command()(_without_traceback()(_command))
 
 
 def main() -> None:
+    leave_on_interrupt()
     app()

@@ -39,7 +39,7 @@ def user_errors() -> tuple[type[Exception], ...]:
     return SqlmineError, duckdb.Error, OSError, UnicodeError
 
 
-def complain(error: Exception) -> None:
+def complain(error: BaseException) -> None:
     say(f"Error: {str(error).removeprefix('Invalid Input Error: ')}")
 
 
@@ -69,5 +69,6 @@ def progress(con: DuckDBPyConnection, label: str) -> Iterator[None]:
 
     # DuckDB measures progress only while its own bar is enabled.
     con.execute("SET enable_progress_bar_print = false; SET enable_progress_bar = true")
-    with Live(console=Console(stderr=True), get_renderable=status, transient=True, redirect_stdout=False):
+    with Live(console=Console(stderr=True), get_renderable=status, transient=True, redirect_stdout=False) as live:
+        live.console.show_cursor()  # or a killed command would leave it hidden
         yield

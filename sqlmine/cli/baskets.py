@@ -1,0 +1,114 @@
+"""From what the user typed for a source, its columns and its items, to a call of a mining function."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from glob import glob
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from sqlmine.api import call_sql
+from sqlmine.cli.parameters import flag
+from sqlmine.cli.table import is_number
+from sqlmine.cli.terminal import progress, say
+from sqlmine.engine.quoting import identifier, literal
+from sqlmine.errors import InputError, OptionError
+from sqlmine.options import ITEM_LISTS
+
+
+@dataclass(frozen=True)
+class Baskets:
+    """The three arguments of a mining function, as SQL."""
+
+    con: duckdb.DuckDBPyConnection
+    source: str
+    basket: str | None
+    item: str
+
+    def call(self, function: str, **options: Any) -> str:
+        for name in ITEM_LISTS:
+            if options.get(name):
+                options[name] = [self._typed_item(name, text) for text in options[name]]
+        if options.get("per"):
+            options["per"] = _expression(self.con, self.source, "per", options["per"])
+        if self.basket is None:
+            return call_sql(function, self.source, item=self.item, **options)
+        return call_sql(function, self.source, self.basket, self.item, **options)
+
+    def _typed_item(self, option: str, text: str) -> object:
+        items = self.con.sql(f"SELECT unnest([{self.item}], max_depth := 2) AS item FROM {self.source}")
+        (item_type,) = items.types
+        typed = f"TRY_CAST({literal(text)} AS {item_type})"
+        # A cast alone would round 1.5 to the item 2.
+        exact = f"{typed} = TRY_CAST({literal(text)} AS DOUBLE)" if is_number(item_type.id) else f"{typed} IS NOT NULL"
+        found = self.con.sql(f"SELECT {typed} WHERE {exact}").fetchall()
+        if not found:
+            raise OptionError(f"{flag(option)} is {text!r}, but the items are {item_type}. Give it once for each item.")
+        if not items.filter(f"item = {typed}").limit(1).fetchall():
+            say(f"Note: no basket holds {text!r}. {flag(option)} takes one item, and can be repeated.")
+        return found[0][0]
+
+
+def tables(con: duckdb.DuckDBPyConnection) -> dict[str, str]:
+    """The SQL name of each table and view, by what a user types for it, in lower case."""
+    rows = con.sql(
+        "SELECT table_schema, table_name FROM information_schema.tables WHERE table_catalog = current_database()"
+    ).fetchall()
+    qualified = {f"{schema}.{name}".lower(): f"{identifier(schema)}.{identifier(name)}" for schema, name in rows}
+    return qualified | {name.lower(): identifier(name) for schema, name in rows if schema == "main"}
+
+
+def _columns(con: duckdb.DuckDBPyConnection, source: str) -> list[str]:
+    return con.sql(f"FROM {source}").columns
+
+
+def _expression(con: duckdb.DuckDBPyConnection, source: str, option: str, text: str) -> str:
+    columns = _columns(con, source)
+    if text.lower() in map(str.lower, columns):
+        return identifier(text)
+    try:
+        duckdb.SQLExpression(text)
+        con.sql(f"SELECT {text} FROM {source}")
+    except duckdb.Error as error:
+        raise OptionError(
+            f"{flag(option)} is {text!r}, which is neither a column nor an expression over them. "
+            f"The columns are: {', '.join(columns)}.\n{str(error).splitlines()[0]}"
+        ) from error
+    return text
+
+
+def _from_table(con: duckdb.DuckDBPyConnection, table: str, basket: str | None, item: str | None) -> Baskets:
+    columns = _columns(con, table)
+    advice = f"The columns of {table} are: {', '.join(columns)}."
+    if item is None and "item" not in columns:
+        raise OptionError(f"Say which column holds the items with --item, and the baskets with --basket. {advice}")
+    item = _expression(con, table, "item", item or "item")
+    if basket is None and con.sql(f"SELECT {item} FROM {table}").types[0].id in ("list", "array"):
+        return Baskets(con, table, None, item)
+    if basket is None and "basket" not in columns:
+        raise OptionError(f"Say which column tells the baskets apart with --basket. {advice}")
+    return Baskets(con, table, _expression(con, table, "basket", basket or "basket"), item)
+
+
+def open_baskets(
+    con: duckdb.DuckDBPyConnection, source: str, basket: str | None, item: str | None, layout: str | None
+) -> Baskets:
+    """`source` names a table if the database has one of that name, and else files."""
+    known = tables(con)
+    if source.lower() in known:
+        if layout is not None:
+            raise OptionError(f"--layout is for files, and {source} is a table. Leave it out.")
+        return _from_table(con, known[source.lower()], basket, item)
+    if not (Path(source).exists() or glob(source, recursive=True)):
+        names = [name for name in known if not name.startswith("main.")]
+        candidates = ", ".join(get_close_matches(source.lower(), names) or names)
+        advice = f"Candidates: {candidates}." if candidates else "For a table, name its database with --db."
+        raise InputError(f"There is no table or file {source!r}. {advice}")
+
+    from sqlmine.loading import open_source
+
+    with progress(con, f"Reading {source}"):
+        opened = open_source(con, [source], layout=layout, basket=basket, item=item)
+    table = literal(str(opened.parquet)) if opened.parquet else identifier(opened.table)
+    return Baskets(con, table, opened.basket, opened.item)
