@@ -1,0 +1,54 @@
+"""Ctrl-C and `con.interrupt()` stop a search, and its threads."""
+
+import os
+import signal
+import threading
+import time
+
+import duckdb
+import pytest
+from support import call, create_sales, in_subprocess, mine, random_baskets
+
+import sqlmine
+
+# Takes days and fills no memory: the baskets have about 150 items each, but no 100 of them share 25.
+ENDLESS = call("closed_itemsets", min_count=100, min_size=25)
+
+
+def wait_until(condition):
+    while not condition():
+        time.sleep(0.02)
+
+
+def is_idle():
+    before = time.process_time()
+    time.sleep(0.2)
+    return time.process_time() - before < 0.01
+
+
+def stop_a_search(how, threads):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
+    con = sqlmine.connect(config={"threads": threads})
+    create_sales(con, random_baskets(1, 3000, 300, 0.5))
+    expected = mine(con, "closed_itemsets", min_support=0.6)
+    busy_from = time.process_time() + 0.5
+
+    def stop_once_busy():
+        wait_until(lambda: time.process_time() > busy_from)
+        if how == "ctrl-c":
+            os.kill(os.getpid(), signal.SIGINT)
+        else:
+            con.interrupt()
+
+    threading.Thread(target=stop_once_busy, daemon=True).start()
+    with pytest.raises((KeyboardInterrupt, RuntimeError, duckdb.Error)) as stopped:
+        con.execute(ENDLESS).fetchall()
+    assert "interrupt" in repr(stopped.value).lower()
+    wait_until(is_idle)
+    assert mine(con, "closed_itemsets", min_support=0.6) == expected
+
+
+@pytest.mark.parametrize("how", ["ctrl-c", "interrupt"])
+@pytest.mark.parametrize("threads", [1, 4])
+def test_a_search_stops_and_the_connection_goes_on(how, threads):
+    in_subprocess(stop_a_search, how, threads, timeout=120)
