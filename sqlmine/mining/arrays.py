@@ -1,0 +1,100 @@
+"""Move between Arrow and NumPy without copying, and the few array idioms that the miners share.
+
+Arrow's own converters import pandas when it is installed, which would add a third of a second to a first query.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import DTypeLike, NDArray
+
+Array = NDArray
+ITEMSET = pa.large_list(pa.int32())
+
+
+def to_arrow(values: Array) -> pa.Array:
+    values = np.ascontiguousarray(values)
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values)])
+
+
+def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else pa.concat_arrays(column.chunks or [pa.nulls(0, column.type)])
+
+
+def to_numpy(column: pa.Array | pa.ChunkedArray) -> Array:
+    """View a column of numbers that has no NULLs."""
+    column = whole(column)
+    dtype = np.dtype(column.type.to_pandas_dtype())
+    return np.frombuffer(column.buffers()[1] or b"", dtype, len(column), column.offset * dtype.itemsize)
+
+
+def to_lists(offsets: Array, items: Array) -> pa.Array:
+    buffers = [None, pa.py_buffer(np.ascontiguousarray(offsets, np.int64))]
+    return pa.Array.from_buffers(ITEMSET, len(offsets) - 1, buffers, children=[to_arrow(items.astype(np.int32, copy=False))])
+
+
+def from_lists(column: pa.Array | pa.ChunkedArray) -> tuple[Array, Array]:
+    """Return a list column's offsets, starting at 0, and its values."""
+    column = whole(column)
+    offsets = to_numpy(column.offsets).astype(np.int64, copy=False)
+    values = to_numpy(column.values)[offsets[0] : offsets[-1]]
+    return offsets - offsets[0] if offsets[0] else offsets, values
+
+
+def take(data: pa.Array | pa.Table, rows: Array) -> pa.Array | pa.Table:
+    """Select rows by position or by a mask."""
+    return data.take(to_arrow(np.flatnonzero(rows) if rows.dtype == bool else rows))
+
+
+def table_of(**columns: Array | pa.Array) -> pa.Table:
+    arrays = [to_arrow(column) if isinstance(column, np.ndarray) else column for column in columns.values()]
+    return pa.Table.from_arrays(arrays, list(columns))
+
+
+def starts_of(lengths: Array) -> Array:
+    """Turn lengths into offsets."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def owners(offsets: Array) -> Array:
+    """Give each value the number of its list."""
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+def pair(high: Array, low: Array) -> Array:
+    """Pack two arrays of non-negative 32-bit values into keys that sort by the first, then the second."""
+    return high.astype(np.int64) << 32 | low
+
+
+def unpair(keys: Array) -> tuple[Array, Array]:
+    return (keys >> 32).astype(np.int32), keys.astype(np.int32)
+
+
+def flags(members: Sequence[int] | Array, length: int) -> Array:
+    """Return 1 at the members' positions and 0 elsewhere. Negative members stand for items that do not exist."""
+    positions = np.asarray(members, np.int64)
+    result = np.zeros(length, np.int32)
+    result[positions[positions >= 0]] = 1
+    return result
+
+
+def aligned(length: int, dtype: DTypeLike) -> Array:
+    """Allocate on a cache line, so that no vector load straddles two."""
+    raw = np.empty(length + 64, dtype)
+    return raw[-raw.ctypes.data % 64 // raw.itemsize :][:length]
+
+
+def grown(values: Array, length: int) -> Array:
+    longer = aligned(length, values.dtype)
+    longer[: len(values)] = values
+    return longer
+
+
+def table_length(keys: int) -> int:
+    """The power of two that keeps a hash table at most half full."""
+    return 1 << (2 * max(keys, 1) - 1).bit_length()

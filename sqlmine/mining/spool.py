@@ -1,0 +1,69 @@
+"""Arrow tables on disk, in a file that has no name: nobody else can open it, and it goes when we do, however we go."""
+
+import os
+import tempfile
+import threading
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+import pyarrow as pa
+
+from sqlmine.errors import LimitError
+
+
+class Spool:
+    """Record batches of one schema, filed by bucket number. Threads may share it."""
+
+    def __init__(self, directory: str | None) -> None:
+        if directory == "":
+            raise LimitError(
+                "Partitions need a place on disk, but temp_directory is empty: set it, or raise memory_limit."
+            )
+        self._directory = directory
+        self._lock = threading.Lock()
+        self._places: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
+        self._end = 0
+        self._schema = pa.schema([])
+        self.rows: defaultdict[int, int] = defaultdict(int)
+        with self._naming_the_cause():
+            is_new = directory is not None and not os.path.isdir(directory)
+            if directory and is_new:
+                os.makedirs(directory, 0o700, exist_ok=True)
+            self._file = tempfile.TemporaryFile(dir=directory, prefix="sqlmine-")  # noqa: SIM115
+        if directory and is_new:
+            with suppress(OSError):  # DuckDB removes only a folder that it made itself
+                os.rmdir(directory)
+
+    @contextmanager
+    def _naming_the_cause(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise LimitError(
+                f"Cannot spool partitions under {self._directory!r}: {error.strerror}. "
+                "Free some space, or point temp_directory at another folder."
+            ) from error
+
+    def write(self, batches: Iterable[tuple[int, pa.RecordBatch]]) -> None:
+        messages = [(bucket, batch, batch.serialize()) for bucket, batch in batches if len(batch)]
+        with self._lock, self._naming_the_cause():
+            self._file.seek(self._end)
+            for bucket, batch, message in messages:
+                self._file.write(message)
+                self._places[bucket].append((self._end, message.size))
+                self._end, self._schema = self._end + message.size, batch.schema
+                self.rows[bucket] += len(batch)
+            self._file.flush()
+
+    def read(self, bucket: int) -> Iterator[pa.RecordBatch]:
+        for start, size in self._places.get(bucket, ()):
+            message = pa.allocate_buffer(size)
+            with self._lock, self._naming_the_cause():
+                self._file.seek(start)
+                self._file.readinto(message)
+            yield pa.ipc.read_record_batch(message, self._schema)
+
+    def close(self) -> None:
+        with self._lock, suppress(OSError):  # closing retries a write that failed, and that was reported
+            self._file.close()
