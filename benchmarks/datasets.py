@@ -58,11 +58,7 @@ def business_rows(data: Path, name: str) -> str:
     return f"SELECT {basket} AS basket, {item} AS item FROM '{data / 'business' / name}'"
 
 
-def digest(con, itemsets: str) -> tuple[int, ...]:
-    """Return the rows, total size, total count and checksum of a table's non-empty itemsets of integers."""
-    (row,) = con.execute(
-        f"""SELECT count(*), coalesce(sum(len(itemset)), 0), coalesce(sum(count), 0),
-                   coalesce(sum(count::HUGEINT * total * total), 0) % {CHECKSUM_MODULUS}
-            FROM (SELECT itemset, count, list_sum(itemset) AS total FROM {itemsets} WHERE len(itemset) > 0)"""
-    ).fetchall()
-    return row
+def digest_query(itemsets: str) -> str:
+    """Return a query for the rows, total size, total count and checksum of a table's non-empty itemsets."""
+    return f"""SELECT count(*), sum(len(itemset)), sum(count), sum(count::HUGEINT * total * total) % {CHECKSUM_MODULUS}
+               FROM (SELECT itemset, count, list_sum(itemset) AS total FROM {itemsets} WHERE len(itemset) > 0)"""

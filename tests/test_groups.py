@@ -61,12 +61,12 @@ def test_the_column_keeps_an_awkward_name(con):
 )
 def test_the_name_of_a_result_column_is_refused(con, function, name):
     con.execute(f"CREATE TABLE sales AS SELECT 1 AS basket, 'a' AS item, 'XL' AS {name}")
-    refusal(con, call(function, min_count=1, per=name), "per", name)
+    refusal(con, call(function, min_count=1, per=name), r"\bper\b", name)
 
 
 def test_a_quoted_name_is_not_one_constant_group(con):
     create_sales(con, "a; a", ["north", "south"])
-    with right_or_refused("per", "region"):
+    with right_or_refused(r"\bper\b", "region"):
         assert [row["count"] for row in mine(con, min_count=1, per="'region'")] == [1, 1]
 
 

@@ -210,7 +210,7 @@ def test_the_same_rows_in_the_same_order_on_any_number_of_threads(con, function,
     results = []
     for threads in (1, 2, 7):
         con.execute(f"SET threads = {threads}")
-        results.append(con.execute(call(function, min_count=5, **per)).to_arrow_table())
+        results.append(con.sql(call(function, min_count=5, **per)).to_arrow_table())
     assert results[0].num_rows > 4096
     assert results[0].equals(results[1])
     assert results[0].equals(results[2])

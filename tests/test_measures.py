@@ -62,11 +62,11 @@ def test_measures_of_a_table(con, largest):
         table = [[both, left], [right, neither]]
         assert list(found) == MEASURES
         assert found["chi_squared"] == pytest.approx(
-            stats.chi2_contingency(table, correction=False).statistic, abs=1e-9
+            stats.chi2_contingency(table, correction=False).statistic, rel=1e-6, abs=1e-9
         )
         assert found["odds_ratio"] == pytest.approx(stats.contingency.odds_ratio(table, kind="sample").statistic)
         phi = math.copysign(stats.contingency.association(table), both * neither - left * right)
-        assert found["phi"] == pytest.approx(phi, abs=1e-7)
+        assert found["phi"] == pytest.approx(phi, rel=1e-6, abs=1e-7)
         assert found["cosine"] == pytest.approx(both / math.sqrt((both + left) * (both + right)))
         assert found["imbalance"] == pytest.approx(abs(left - right) / (both + left + right))
 

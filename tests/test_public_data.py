@@ -3,7 +3,7 @@
 import pytest
 from support import call, fetch, needs_shared_data, scalar
 
-from benchmarks.datasets import DEFAULT_DATA, business_rows, digest, fimi_rows, read_workloads
+from benchmarks.datasets import DEFAULT_DATA, business_rows, digest_query, fimi_rows, read_workloads
 
 pytestmark = needs_shared_data
 WORKLOADS = read_workloads(DEFAULT_DATA) if DEFAULT_DATA.is_dir() else []
@@ -12,7 +12,8 @@ WORKLOADS = read_workloads(DEFAULT_DATA) if DEFAULT_DATA.is_dir() else []
 @pytest.mark.parametrize("workload", WORKLOADS, ids=[workload.name for workload in WORKLOADS])
 def test_workload(con, workload):
     con.execute(f"CREATE TABLE sales AS {fimi_rows(DEFAULT_DATA, workload.data)}")
-    assert digest(con, f"({call(f'{workload.kind}_itemsets', min_count=workload.min_count)})") == workload.digest
+    itemsets = call(f"{workload.kind}_itemsets", min_count=workload.min_count)
+    assert con.execute(digest_query(f"({itemsets})")).fetchall() == [workload.digest]
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ def refuse_and_follow_the_advice(data, min_count):
     else:
         create_sales(con, [range(60)] * 2)
     for function in ("frequent_itemsets", "association_rules"):
-        message = refusal(con, call(function, min_count=min_count), "top", "max_size")
+        message = refusal(con, call(function, min_count=min_count), r"\btop\b", "max_size")
         suggested = suggested_min_count(message)
         assert suggested > min_count
         con.execute(f"CREATE TABLE found AS {call(function, min_count=suggested)}")

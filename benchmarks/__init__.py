@@ -1,0 +1,1 @@
+"""Timings of sqlmine beside its peers. Run `python -m benchmarks --help` in the checkout."""
