@@ -74,7 +74,8 @@ class Option:
 OPTIONS = {
     "min_support": Option("Least fraction of the baskets that hold the itemset, in (0, 1].", _support),
     "min_count": Option(
-        "Least number of baskets that hold the itemset.", _whole(hint="; for a fraction of the baskets, use min_support")
+        "Least number of baskets that hold the itemset.",
+        _whole(hint="; for a fraction of the baskets, use min_support"),
     ),
     "top": Option("Keep this many best rows, per group or, in recommend, per basket.", _whole()),
     "min_size": Option("Keep rows with at least this many items.", _whole()),
@@ -82,7 +83,9 @@ OPTIONS = {
     "containing": Option("Keep rows that have all of these items."),
     "excluding": Option("Keep rows that have none of these items."),
     "per": Option("Treat each value of this column or expression as a table of its own."),
-    "partitions": Option("Number of Dfisp partitions; by default chosen from the memory limit.", _whole(1, MAX_PARTITIONS)),
+    "partitions": Option(
+        "Number of Dfisp partitions; by default chosen from the memory limit.", _whole(1, MAX_PARTITIONS)
+    ),
     "max_results": Option("Fail, with advice, past this many rows; by default what fits the memory limit.", _whole()),
     "max_rule_depth": Option("Use only deduction rules up to this depth.", _whole(0)),
     "min_confidence": Option("Least confidence of a rule, in [0, 1].", _confidence),
@@ -138,7 +141,9 @@ FUNCTIONS = {
         Function("support_profile", _DATA, "How many itemsets each threshold gives.", ("kind", "max_size")),
         Function("sqlmine_last_run", (), "What the last call on this connection read and did."),
         Function("sub_belongs", ("itemset", "sets"), "Whether some member of sets contains itemset.", (), False),
-        Function("sub_contains", ("outer_sets", "inner_sets"), "Whether all inner_sets sub-belong to outer_sets.", (), False),
+        Function(
+            "sub_contains", ("outer_sets", "inner_sets"), "Whether all inner_sets sub-belong to outer_sets.", (), False
+        ),
         Function("sub_intersection", ("a", "b"), "The maximal itemsets that sub-belong to both.", (), False),
         Function("sub_union", ("a", "b"), "The maximal itemsets that sub-belong to either.", (), False),
         Function("rule_measures", _COUNTS, "Nine more measures of a rule, as a struct.", (), False),
@@ -184,5 +189,7 @@ def parse_options(function: str, texts: Mapping[str, str | None]) -> Options:
         choices = "min_support := 0.01 (a fraction of the baskets) or min_count := 10 (a number of baskets)"
         raise OptionError(f"{function} needs a threshold: add {choices}{', or top := 100' * ('top' in accepted)}.")
     if "max_size" in values and options.min_size > options.max_size:
-        raise OptionError(f"min_size is {options.min_size}, above max_size {options.max_size}: lower it or raise max_size.")
+        raise OptionError(
+            f"min_size is {options.min_size}, above max_size {options.max_size}: lower it or raise max_size."
+        )
     return options

@@ -172,7 +172,9 @@ def join_baskets(
 
 
 @step
-def fill_tidlists(offsets: View, items: View, first_row: int, end_row: int, codes: int, starts: View, tids: View) -> None:
+def fill_tidlists(
+    offsets: View, items: View, first_row: int, end_row: int, codes: int, starts: View, tids: View
+) -> None:
     """List the rows that hold each code: those of code c go to `tids[starts[c] : starts[c + 1]]`.
 
     `starts[0]` says where the first list begins."""
@@ -191,7 +193,13 @@ def fill_tidlists(offsets: View, items: View, first_row: int, end_row: int, code
 
 @kernel
 def index_tidlists(
-    offsets: IntsIn, items: IntsIn, groups: LongsIn, vocabulary_starts: LongsIn, wanted: IntsIn, starts: Ints, tids: Ints
+    offsets: IntsIn,
+    items: IntsIn,
+    groups: LongsIn,
+    vocabulary_starts: LongsIn,
+    wanted: IntsIn,
+    starts: Ints,
+    tids: Ints,
 ) -> None:
     """Build the tidlists of SIS's `wanted` groups. `starts` runs parallel to the vocabulary."""
     for group in range(len(groups) - 1):

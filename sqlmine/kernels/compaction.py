@@ -107,7 +107,9 @@ def _merge_rows(rows: View, weights: View, n_rows: int, span: int, key_bits: int
 
 
 @step
-def _rows_to_covers(space: Space, node: Record, span: int, rows: View, weights: View, n_rows: int, blocks: View) -> None:
+def _rows_to_covers(
+    space: Space, node: Record, span: int, rows: View, weights: View, n_rows: int, blocks: View
+) -> None:
     entries, bits_wide = node.end - node.first, 64 * node.width
     for at in range(span * bits_wide):
         blocks[at] = 0

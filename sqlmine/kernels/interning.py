@@ -5,7 +5,7 @@ Each kernel starts with `known` keys, stops early when it has no room for anothe
 the row it reached and the new number of keys.
 """
 
-from sqlmine.kernels.compiling import BytesIn, Bytes, Ints, Longs, LongsIn, kernel, step
+from sqlmine.kernels.compiling import Bytes, BytesIn, Ints, Longs, LongsIn, kernel, step
 from sqlmine.kernels.machine import View, eight_bytes, prefetch, scramble, view
 
 _STRIDE = 17  # odd, so that probing reaches every slot; past a run of 16 neighbouring integers

@@ -146,6 +146,11 @@ def lowest_bit(emit: _Emitter, word: Any) -> Any:
 
 
 @_operation(lambda word: types.int64(types.int64))
+def highest_bit(emit: _Emitter, word: Any) -> Any:
+    return emit.sub(_I64(63), emit.ctlz(word, cgutils.true_bit))
+
+
+@_operation(lambda word: types.int64(types.int64))
 def scramble(emit: _Emitter, word: Any) -> Any:
     """Hash a word, one to one, so that every bit depends on all the others."""
     for multiplier in (0x2545F4914F6CDD1D, 0x5851F42D4C957F2D):
@@ -270,9 +275,18 @@ def _define_operator(symbol: Any, instruction: str, arity: int = 2) -> None:
             return arguments[0](*arguments) if isinstance(arguments[0], Vector) and len(set(arguments)) == 1 else None
 
     infer_global(symbol)(Typing)
-    lower_builtin(symbol, *[Vector] * arity)(lambda context, builder, call, values: getattr(builder, instruction)(*values))
+    lower_builtin(symbol, *[Vector] * arity)(
+        lambda context, builder, call, values: getattr(builder, instruction)(*values)
+    )
 
 
 _define_operator(operator.invert, "not_", 1)
-for _symbol, _instruction in {"and_": "and_", "or_": "or_", "xor": "xor", "add": "add", "sub": "sub", "lshift": "shl"}.items():
+for _symbol, _instruction in {
+    "and_": "and_",
+    "or_": "or_",
+    "xor": "xor",
+    "add": "add",
+    "sub": "sub",
+    "lshift": "shl",
+}.items():
     _define_operator(getattr(operator, _symbol), _instruction)

@@ -27,7 +27,18 @@ from sqlmine.kernels.layout import (
     WAITING,
     Space,
 )
-from sqlmine.kernels.machine import INT_LANES, WORD_LANES, View, atomic_load, fetch_add, ints_of, popcount, store, view, views
+from sqlmine.kernels.machine import (
+    INT_LANES,
+    WORD_LANES,
+    View,
+    atomic_load,
+    fetch_add,
+    ints_of,
+    popcount,
+    store,
+    view,
+    views,
+)
 from sqlmine.kernels.nodes import code_of, insert_label, label_of, room_for, sort_into
 from sqlmine.kernels.projection import count_gathered, gather, plan_projection, store_projection
 from sqlmine.kernels.reporting import finish_row, has_room
@@ -128,7 +139,9 @@ def _fill_table(space: Space, trie: Trie, plan: Plan, node: Record, first: int, 
     without_item = int(rows)
     for row in range(rows):
         for lane in range(lanes if row else 0):
-            table[row * INT_LANES + lane] = trie.nodes[np.uint64(_child(trie, int(subsets[row]), int(ranks[lane])))].count
+            table[row * INT_LANES + lane] = trie.nodes[
+                np.uint64(_child(trie, int(subsets[row]), int(ranks[lane])))
+            ].count
         if plan.depths[row] < plan.max_depth:
             store(table, without_item * INT_LANES, ints_of(trie.nodes[np.uint64(subsets[row])].count))
             without_item += 1

@@ -126,7 +126,11 @@ def plan_projection(space: Space, child: Record) -> int:
 def _fill_lists(space: Space, node: Record, starts: View, items: View, weights: View, rows: int) -> None:
     """Store the rows and their tidlists. A row with one item left cannot add to any count, and is dropped."""
     ints, new_slots = space.ints, space.new_slots
-    node.row_starts, node.row_weights, node.row_items = node.ints_top, node.ints_top + rows + 1, node.ints_top + 2 * rows + 1
+    node.row_starts, node.row_weights, node.row_items = (
+        node.ints_top,
+        node.ints_top + rows + 1,
+        node.ints_top + 2 * rows + 1,
+    )
     new_starts, new_items, new_weights = _rows_of(space, node)
     kept = filled = new_starts[0] = 0
     for row in range(rows):
@@ -166,4 +170,6 @@ def store_rows(space: Space, node: Record, starts: View, items: View, weights: V
 @step
 def store_projection(space: Space, child: Record) -> None:
     if child.width != NO_DATA:
-        store_rows(space, child, space.gathered_starts, space.gathered_items, space.gathered_weights, space.job.gathered)
+        store_rows(
+            space, child, space.gathered_starts, space.gathered_items, space.gathered_weights, space.job.gathered
+        )

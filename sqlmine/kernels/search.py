@@ -24,7 +24,14 @@ from sqlmine.kernels.layout import (
 )
 from sqlmine.kernels.machine import WORD_LANES, load, store, view
 from sqlmine.kernels.nodes import grow_head, insert_label, label_of, room_for, set_tail, whole_vectors
-from sqlmine.kernels.projection import count_gathered, gather, plan_projection, plan_storage, store_projection, store_rows
+from sqlmine.kernels.projection import (
+    count_gathered,
+    gather,
+    plan_projection,
+    plan_storage,
+    store_projection,
+    store_rows,
+)
 from sqlmine.kernels.reporting import has_room, size_limit
 
 # What a miner needs to know of excluded items: nothing, whether one is in all of a node's baskets, or their counts.
@@ -57,7 +64,9 @@ def open_root(space: Space, root: Record, position: int) -> int:
     for code in range(group.perfect, group.required):
         grow_head(space, root, int(space.labels[group.first_code + code]))
     if group.is_dense:
-        store_rows(space, root, view(space.row_starts, first_row), space.row_items, view(space.row_weights, first_row), rows)
+        store_rows(
+            space, root, view(space.row_starts, first_row), space.row_items, view(space.row_weights, first_row), rows
+        )
     else:
         root.width, root.row_starts = LISTS, -1
     root.cursor = group.anchors - 1

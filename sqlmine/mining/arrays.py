@@ -33,7 +33,9 @@ def to_numpy(column: pa.Array | pa.ChunkedArray) -> Array:
 
 def to_lists(offsets: Array, items: Array) -> pa.Array:
     buffers = [None, pa.py_buffer(np.ascontiguousarray(offsets, np.int64))]
-    return pa.Array.from_buffers(ITEMSET, len(offsets) - 1, buffers, children=[to_arrow(items.astype(np.int32, copy=False))])
+    return pa.Array.from_buffers(
+        ITEMSET, len(offsets) - 1, buffers, children=[to_arrow(items.astype(np.int32, copy=False))]
+    )
 
 
 def from_lists(column: pa.Array | pa.ChunkedArray) -> tuple[Array, Array]:

@@ -63,6 +63,9 @@ class Intake:
     def close(self) -> None:
         for spool in self._spools:
             spool.close()
+        self.items, self.groups, self._rows = Interner(), Interner(), Rows()
+        self._pending.clear()
+        self._encoded.clear()
 
     def _encode(self, pending: list[tuple[pa.ChunkedArray, ...]]) -> None:
         if not pending:
@@ -121,7 +124,7 @@ class Intake:
             control.progress = "sorting rows into baskets", done / len(shares)
         self._spools.pop(0).close()
         control.facts["partitions"] = len(shares)
-        control.facts["passes"] += 1
+        control.facts["passes"] += 2  # the source, and the spooled rows
         loaders: list[Loader] = [partial(_read_baskets, stored, number, coding) for number in range(len(shares))]
         return Partitions(loaders, coding.n_groups, coding.n_items, control)
 

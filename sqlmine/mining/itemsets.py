@@ -5,7 +5,18 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.mining.arrays import ITEMSET, Array, from_lists, owners, pair, starts_of, table_of, take, to_lists, to_numpy
+from sqlmine.mining.arrays import (
+    ITEMSET,
+    Array,
+    from_lists,
+    owners,
+    pair,
+    starts_of,
+    table_of,
+    take,
+    to_lists,
+    to_numpy,
+)
 
 
 def itemset_table(groups: Array, itemsets: pa.Array, counts: Array) -> pa.Table:
@@ -51,10 +62,11 @@ def list_ranks(itemsets: pa.Array | pa.ChunkedArray) -> Array:
     """Rank lists as SQL compares them. Equal lists share a rank."""
     offsets, items = from_lists(itemsets)
     sizes, ranks = np.diff(offsets), np.zeros(len(offsets) - 1, np.int64)
+    below_all = np.int64(items.min(initial=0)) - 1  # labels may be negative
     tied, position = np.arange(len(sizes)), 0  # lists that agree with another on all before `position`
     while len(tied) > 1 and len(items):
         goes_on = sizes[tied] > position
-        keys = pair(ranks[tied], np.where(goes_on, items[np.minimum(offsets[tied] + position, len(items) - 1)] + 1, 0))
+        keys = pair(ranks[tied], goes_on * (items[np.minimum(offsets[tied] + position, len(items) - 1)] - below_all))
         order = np.argsort(keys)
         tied, keys, places = tied[order], keys[order], np.arange(len(tied))
         is_new = np.diff(keys, prepend=-1) != 0

@@ -81,7 +81,9 @@ class Searcher:
                 raise Stopped
             rows, values, job["fuel"], job["wanted"] = job["rows"], job["values"], _FUEL, 0
             status = self.step()
-            self.allowance.spend(job["rows"] - rows, self.row_bytes * (job["rows"] - rows) + 4 * (job["values"] - values))
+            self.allowance.spend(
+                job["rows"] - rows, self.row_bytes * (job["rows"] - rows) + 4 * (job["values"] - values)
+            )
             if status in (layout.FINISHED, layout.OUTPUT_FULL) and job["rows"] > self._first_row:
                 tables.append(self._hand_over(task))
             self.respond(status)
@@ -94,7 +96,10 @@ class Searcher:
         groups["cursor"] = task.last_group - task.first_group
         if job["group"] == task.first_group == task.last_group:
             groups["cursor"], job["depth"] = -1, 1
-            root["cursor"], root["stop"] = min(job["root_cursor"], root["tail"] + task.highest), root["tail"] + task.lowest
+            root["cursor"], root["stop"] = (
+                min(job["root_cursor"], root["tail"] + task.highest),
+                root["tail"] + task.lowest,
+            )
 
     def respond(self, status: int) -> None:
         """Do what the kernel paused for."""
@@ -103,7 +108,9 @@ class Searcher:
         if status == layout.TOO_MANY:
             raise TooManyResults
         if status == layout.OUTPUT_FULL:
-            self.renew_output(max(min(4 * len(space.out_items), _LARGEST_OUTPUT), _FIRST_OUTPUT, 4 * (length + job["longest"])))
+            self.renew_output(
+                max(min(4 * len(space.out_items), _LARGEST_OUTPUT), _FIRST_OUTPUT, 4 * (length + job["longest"]))
+            )
         elif status == layout.NEEDS_WORDS:
             self._claim(8 * (length - len(space.words)))
             self.space, job["words_room"] = space._replace(words=grown(space.words, length)), length
@@ -141,10 +148,14 @@ class Searcher:
             groups = np.repeat(np.arange(task.first_group, task.last_group + 1, dtype=np.int32), rows_by_group)
         rows_by_group[:] = 0
         itemsets = to_lists(space.out_offsets[first : end + 1], space.out_items)
-        return table_of(group=groups, itemset=itemsets, count=space.out_counts[first:end], **self.extra_columns(first, end))
+        return table_of(
+            group=groups, itemset=itemsets, count=space.out_counts[first:end], **self.extra_columns(first, end)
+        )
 
 
-def run_search(sis: Sis, control: Control, new_searcher: Callable[[], Searcher], in_turns: bool = False) -> list[pa.Table]:
+def run_search(
+    sis: Sis, control: Control, new_searcher: Callable[[], Searcher], in_turns: bool = False
+) -> list[pa.Table]:
     """Let each thread take the next task until none is left. Returns the rows in task order."""
     began, tasks = time.perf_counter(), plan_tasks(sis, control.threads, in_turns)
     found: list[list[pa.Table]] = [[] for _ in tasks]

@@ -91,27 +91,27 @@ def join(baskets: Baskets, selection: Selection, items: Array, starts: Array) ->
     return Baskets(offsets[: rows + 1].astype(np.int64), codes[: offsets[rows]], weights[:rows], groups, n_codes)
 
 
+def merge(parts: list[Baskets], starts: Array) -> Baskets:
+    """Join baskets that are coded alike. `starts` says how many codes each group has."""
+    own_codes = (np.arange(starts[-1]) - starts[owners(starts)]).astype(np.int32)
+    table = pa.concat_tables([part.to_table() for part in parts])
+    return join(Baskets.from_table(table, parts[-1].n_groups, parts[-1].n_items), Selection(), own_codes, starts)
+
+
 def _join_partitions(partitions: Partitions, selection: Selection, vocabulary: Vocabulary) -> Baskets:
     """Fold the partitions into one SIS. Raises OutOfMemory as soon as it is clear that it will not fit."""
     items = np.where(vocabulary.is_live, vocabulary.items, np.int32(-1))
-    own_codes = (np.arange(len(items)) - vocabulary.starts[owners(vocabulary.starts)]).astype(np.int32)
-
-    def merged(parts: list[Baskets]) -> Baskets:
-        if len(parts) == 1:
-            return parts[0]
-        table = pa.concat_tables([part.to_table() for part in parts])
-        together = Baskets.from_table(table, partitions.n_groups, parts[0].n_items)
-        return join(together, Selection(), own_codes, vocabulary.starts)
-
     parts, room = [], partitions.control.input_bytes
     for part in partitions.map("joining baskets", join, selection, items, vocabulary.starts):
-        parts.append(part if partitions.is_resident else replace(part, items=part.items.copy(), weights=part.weights.copy()))
+        parts.append(
+            part if partitions.is_resident else replace(part, items=part.items.copy(), weights=part.weights.copy())
+        )
         size = sum(part.peak_bytes for part in parts)
         if not partitions.is_resident and size > min(room, 3 * parts[0].peak_bytes + (1 << 25)):
-            parts = [merged(parts)]
+            parts = [merge(parts, vocabulary.starts)]
             if parts[0].peak_bytes > room * 3 // 4:
                 raise OutOfMemory
-    return merged(parts)
+    return parts[0] if len(parts) == 1 else merge(parts, vocabulary.starts)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,120 @@
+"""Put the table macros together from the templates in `sql/`. No user's text ever enters them."""
+
+import re
+from functools import cache
+from importlib.resources import files
+from string import Template
+
+from sqlmine.engine.shapes import DOUBLE_COLUMNS, LIST_COLUMNS, LIST_INPUTS, REPORTS_BASKETS, SHAPE_OF, input_columns
+from sqlmine.options import FUNCTIONS, ITEM_LISTS, OPTIONS, Function
+
+_COUNTS = {"n": "count", "a": "antecedent_count", "c": "consequent_count", "all": "baskets"}
+
+
+@cache
+def _text(name: str) -> str:
+    return files(__package__).joinpath("sql", f"{name}.sql").read_text(encoding="utf-8")
+
+
+def _fill(name: str, **values: str) -> str:
+    return Template(re.sub(r"(?m)^ *--.*\n", "", _text(name))).substitute(values)
+
+
+@cache
+def columns_sql(shape: str) -> str:
+    _, *parts = re.split(r"-- shape: (\w+)\n", _text("columns"))
+    shapes = dict(zip(parts[::2], map(str.strip, parts[1::2]), strict=True))
+    counts = {letter: f"_row['{name}']::BIGINT" for letter, name in _COUNTS.items()}
+    return Template(shapes[shape]).substitute(shapes | counts)
+
+
+def result_columns(function: str) -> list[str]:
+    return re.findall(r"AS (\w+),?$", columns_sql(SHAPE_OF[function]), re.MULTILINE)
+
+
+def source_sql(function: Function) -> str:
+    """Common table expressions that end in `_sqlmine_rows`."""
+    label = "_sqlmine_basket_label(_sqlmine_basket, _sqlmine_basket, _sqlmine_row)"
+    group = label if function.name in REPORTS_BASKETS else "_sqlmine_per"
+    return _fill("source", per="per" if "per" in function.options else "NULL", group=group)
+
+
+def _list_input(function: Function, argument: str) -> tuple[str, str]:
+    """Return the expression that picks a table argument's columns, and the one that feeds them to the run."""
+    picked, fields = [], []
+    columns = input_columns(function.name, argument)
+    for name in columns:
+        picked.append(f'"{name}" AS _sqlmine_{name}')
+        value = f"_sqlmine_{name}::{'DOUBLE' if name in DOUBLE_COLUMNS else 'BIGINT'}"
+        if name in LIST_COLUMNS:
+            value = f"_sqlmine_wire_list(cast_to_type(_sqlmine_{name}, _sqlmine_first))"
+        fields.append(f'"{name}" := {value}')
+    lists = ", ".join(f'"{name}"' for name in columns if name in LIST_COLUMNS)
+    select = f"SELECT coalesce({lists}) AS _sqlmine_first, {', '.join(picked)} FROM query_table({argument})"
+    feed = _fill("feed_lists", input=argument, fields=", ".join(fields))
+    return f"_sqlmine_{argument} AS NOT MATERIALIZED ({select}),\n", feed
+
+
+def _items(tables: list[str], has_source: bool) -> str:
+    """All inputs' distinct items, in one list. Comparing their types first gives DuckDB's clearest error."""
+    types = {"source": "_item_type"} if has_source else {}
+    for name in tables:
+        types[name] = f"_sqlmine_item_type(_{name}_list, {next(iter(types.values()), 'NULL::VARCHAR')})"
+    lists = [f"_sqlmine_values({kind}, {kind}, _run, '{name}')" for name, kind in types.items()]
+    if len(lists) == 1:
+        return lists[0]
+    return f"CASE WHEN ({' < '.join(types.values())}) IS NULL THEN list_concat({', '.join(lists)}) END"
+
+
+def _is_remote(function: Function) -> str:
+    """Ask whether the cluster's workers can read the source themselves."""
+    described = "(SELECT list(column_name) FROM (DESCRIBE SELECT {} FROM query_table(source)))"
+    expressions = " || ".join(
+        map(described.format, ("basket", "item", "per" if "per" in function.options else "NULL", "*"))
+    )
+    settings = "current_setting('default_collation'), current_setting('TimeZone')"
+    return f"_sqlmine_checked(_sqlmine_delegate(_sqlmine_id, (FROM repeat(source, 1))::VARCHAR, {expressions}, {settings}))"
+
+
+def table_macro(function: Function, has_cluster: bool) -> str:
+    has_source, tables = "source" in function.arguments, [name for name in function.arguments if name in LIST_INPUTS]
+    inputs, feeds = (
+        map(list, zip(*(_list_input(function, name) for name in tables), strict=True)) if tables else ([], [])
+    )
+    fed = [f"_sqlmine_{name}_fed" for name in tables]
+    if has_source:
+        is_grouped = "true" if function.name in REPORTS_BASKETS else "_sqlmine_names[3] <> 'NULL'"
+        inputs.insert(0, source_sql(function))
+        feeds.append(_fill("feed_source", is_grouped=is_grouped))
+        fed.append("_sqlmine_source_fed")
+    else:
+        fed.append("(SELECT NULL::BIGINT AS _item_type, NULL::BIGINT AS _group_value_type, NULL AS _group_type)")
+    optional = [name for name in function.arguments if name in ("basket", "item")] + list(function.options)
+    options = [f"'{name}': {name}::VARCHAR" for name in function.options if OPTIONS[name].parse] or ["'top': NULL"]
+    item_lists = [f"_sqlmine_item_list({name})" for name in ITEM_LISTS if name in function.options]
+    return _fill(
+        "pipeline",
+        function=function.name,
+        parameters=", ".join(
+            [*(name for name in function.arguments if name not in optional), *(f"{name} := NULL" for name in optional)]
+        ),
+        inputs="".join(inputs),
+        is_remote=_is_remote(function) if has_source and has_cluster else "false",
+        options=f"{{{', '.join(options)}}}",
+        feeds="".join(feeds),
+        rows_fed=" + ".join(f"_{name}_rows" for name in function.arguments if name == "source" or name in tables),
+        names="_names" if has_source else "NULL",
+        item_lists=f"[{', '.join(item_lists or ['_sqlmine_item_list(NULL)'])}]",
+        fed=", ".join(["_sqlmine_run", *fed]),
+        items=_items(tables, has_source),
+        all_items="list_concat(_known_items, _listed_items)" if item_lists else "_known_items",
+        shape=SHAPE_OF[function.name],
+        group="unnest(_sqlmine_group(_row['group'], _done))," if "per" in function.options else "",
+        columns=columns_sql(SHAPE_OF[function.name]),
+    )
+
+
+@cache
+def all_macros(has_cluster: bool) -> str:
+    tables = (table_macro(FUNCTIONS[name], has_cluster) for name in SHAPE_OF)
+    return "\n".join([_text("helpers"), _text("scalars"), *tables])

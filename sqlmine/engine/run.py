@@ -1,0 +1,206 @@
+"""One call of a table function, from its first row in to its last row out."""
+
+import threading
+import time
+import traceback
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from sqlmine.engine import cluster
+from sqlmine.engine.arguments import LEFT_OUT, check_arguments
+from sqlmine.engine.batches import Batches
+from sqlmine.engine.dictionary import direct_labels, item_codes, listed_codes, make_dictionary
+from sqlmine.engine.jobs import JOBS, Call
+from sqlmine.engine.shapes import LIST_COLUMNS, LIST_INPUTS, REPORTS_BASKETS, SHAPE_OF, input_columns
+from sqlmine.mining.arrays import Array, table_of, to_numpy, whole
+from sqlmine.mining.baskets import Coding
+from sqlmine.mining.control import Control, Stopped
+from sqlmine.mining.intake import Intake
+from sqlmine.mining.interner import Interner
+from sqlmine.mining.itemsets import normalised
+from sqlmine.options import FUNCTIONS, ITEM_LISTS, Options
+
+_PATIENCE = 0.25  # seconds without DuckDB waiting for us, after which the query is taken to be over
+
+
+class ListInput:
+    """A table of patterns, rules or summary rows, with its items interned."""
+
+    def __init__(self) -> None:
+        self.items, self.batches, self.rows = Interner(), list[pa.Array](), 0
+
+    def finish(self) -> None:
+        rows = pa.Table.from_struct_array(pa.concat_arrays(self.batches)) if self.batches else pa.table({})
+        lists = [name for name in rows.column_names if name in LIST_COLUMNS]
+        for name in lists:
+            rows = rows.filter(rows[name].is_valid())  # NULL is no pattern
+        self.columns: dict[str, Any] = {name: whole(rows[name]) for name in rows.column_names}
+        for name in lists:
+            offsets = to_numpy(self.columns[name].offsets).astype(np.int64)
+            self.columns[name] = offsets - offsets[0], self.items.ids(self.columns[name].flatten())
+
+    def coded(self, names: tuple[str, ...], codes: Array) -> pa.Table:
+        columns = {}
+        for name in names:
+            if name in LIST_COLUMNS:
+                offsets, ids = self.columns.get(name, (np.zeros(1, np.int64), np.empty(0, np.int32)))
+                columns[name] = normalised(offsets, codes[ids + 1])
+            else:
+                columns[name] = self.columns.get(name, pa.nulls(0, pa.float64()))
+        return table_of(**columns)
+
+
+class Run:
+    def __init__(self, function: str, options: Options, control: Control) -> None:
+        self.function, self.options, self.control = function, options, control
+        self.intake = Intake(control, options.partitions)
+        arguments = FUNCTIONS[function].arguments
+        self.lists = {name: ListInput() for name in arguments if name in LIST_INPUTS}
+        self.interners = {"source": self.intake.items} if "source" in arguments else {}
+        self.interners |= {name: table.items for name, table in self.lists.items()}
+        self.remote: cluster.RemoteSource | None = None
+        self.batches: Batches | None = None
+        self.failure: BaseException | None = None
+        self.message = ""
+        self.is_finished = self.is_grouped = False
+        self._began, self._lock, self._done = time.perf_counter(), threading.Lock(), threading.Event()
+        self._worker: threading.Thread | None = None
+        self.waits = 0
+
+    def keep(self, name: str, rows: pa.Array) -> None:
+        with self._lock:
+            self.lists[name].batches.append(rows)
+            self.lists[name].rows += len(rows)
+
+    def check(self, names: list[str]) -> None:
+        check_arguments(self.function, names)
+        self.is_grouped = names[2] != LEFT_OUT or self.function in REPORTS_BASKETS
+
+    def finish(self, rows_fed: int, names: list[str] | None) -> bool:
+        """All rows are in. Return False if SQL counted other than we did: several outer rows' data is mixed here."""
+        self.intake.finish()
+        if self.is_finished or rows_fed != self.intake.rows + sum(table.rows for table in self.lists.values()):
+            return False
+        self.is_finished = True
+        if names:
+            self.check(names)
+        for table in self.lists.values():
+            table.finish()
+        return True
+
+    def delegate(self, source: str, names: list[str], settings: dict[str, str]) -> bool:
+        """Leave reading to the cluster's workers if they can all do it."""
+        self.check(names)
+        self.remote = cluster.remote_source(
+            self.function, source, names, settings, self.intake, self.control, self.options
+        )
+        return self.remote is not None
+
+    def interner(self, name: str) -> Interner:
+        return self.intake.groups if name == "groups" else self.interners[name]
+
+    def prepare(
+        self,
+        items: tuple[Array, Array],
+        groups: tuple[Array, Array],
+        item_type: str,
+        is_integer: bool,
+        lists: list[dict[str, Any]],
+        casts: list[str | None],
+    ) -> bool:
+        """Take DuckDB's order of the items and groups. Return whether the labels will be the items themselves."""
+        interners = list(self.interners.values())
+        dictionary = make_dictionary(*items, interners)
+        *own_codes, listed = np.split(dictionary.codes, np.cumsum([interner.count for interner in interners]))
+        codes = {
+            name: item_codes(own, self.interners[name], item_type)
+            for name, own in zip(self.interners, own_codes, strict=True)
+        }
+        for option, given in zip(
+            [name for name in ITEM_LISTS if name in FUNCTIONS[self.function].options], lists, strict=False
+        ):
+            if (texts := given["texts"]) is not None:
+                found = listed_codes(option, given["type"], texts, casts[: len(texts)], listed[: len(texts)], item_type)
+                self.options = replace(self.options, **{option: found})  # type: ignore[arg-type]
+                casts, listed = casts[len(texts) :], listed[len(texts) :]
+        direct = direct_labels(dictionary, interners) if is_integer else None
+        n_items, group_codes = len(dictionary.codes), make_dictionary(*groups, [self.intake.groups]).codes
+        n_groups = len(group_codes) + 1  # the last is NULL, which is also the one group of an ungrouped call
+        coding = Coding(
+            codes.get("source", np.empty(0)), np.append(np.int32(n_groups - 1), group_codes), n_items, n_groups
+        )
+        self._call = Call(
+            function=self.function,
+            options=self.options,
+            control=self.control,
+            n_items=n_items,
+            labels=np.arange(1, n_items + 1, dtype=np.int32) if direct is None else direct,
+            is_grouped=self.is_grouped,
+            load=lambda: self.remote.partitions(coding, self.intake) if self.remote else self.intake.partitions(coding),
+            tables={
+                name: table.coded(input_columns(self.function, name), codes[name]) for name, table in self.lists.items()
+            },
+        )
+        self._is_direct = direct is not None
+        return self._is_direct
+
+    def wait(self) -> int:
+        """Start the work if need be, and wait a moment. Return the number of slots to fetch, or 0 if not done."""
+        with self._lock:
+            self.waits += 1
+            if self._worker is None:
+                self._worker = threading.Thread(target=self._work, name="sqlmine", daemon=True)
+                self._worker.start()
+        if not self._done.wait(0.02):
+            return 0
+        self._worker.join()
+        if self.batches is None:
+            failure, self.failure = self.failure, None
+            raise failure or Stopped
+        return self.batches.slots
+
+    def fetch(self, slots: Array) -> pa.Array:
+        if self.batches is None:
+            raise Stopped
+        return self.batches.fetch(slots)
+
+    def _work(self) -> None:
+        try:
+            result = JOBS[self.function](self._call)
+            self.batches = Batches(result, SHAPE_OF[self.function], self.control.threads, self._is_direct)
+            self.control.facts["rows"] = len(result.rows)
+        except BaseException as error:
+            traceback.clear_frames(error.__traceback__)
+            self.failure = error
+        finally:
+            self.control.facts["seconds"] = time.perf_counter() - self._began
+            self._release_input()
+            self._done.set()
+            if self.control.cancelled and self.control.cancelled.is_set():
+                self.batches = None
+
+    def abandon_unless_waited_for(self, waits: int) -> None:
+        """DuckDB let go of what wait number `waits` returned. Unless another follows, the query was interrupted."""
+
+        def check() -> None:
+            time.sleep(_PATIENCE)
+            if self.waits == waits:
+                self.close()
+
+        if self.waits == waits:
+            threading.Thread(target=check, name="sqlmine", daemon=True).start()
+
+    def _release_input(self) -> None:
+        self.intake.close()
+        self.__dict__.pop("_call", None)
+        self.lists, self.interners, self.remote = {}, {}, None
+
+    def close(self) -> None:
+        if self.control.cancelled:
+            self.control.cancelled.set()
+        self.batches = None
+        if self._worker is None:
+            self._release_input()

@@ -1,0 +1,75 @@
+"""The runs of each registered connection, and when they are let go."""
+
+import itertools
+import weakref
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from sqlmine.errors import InputError
+
+if TYPE_CHECKING:
+    from sqlmine.engine.run import Run
+    from sqlmine.mining.control import Control
+
+_numbers = itertools.count(1)
+_sessions: dict[int, "Session"] = {}
+_by_connection: weakref.WeakKeyDictionary[Any, "Session"] = weakref.WeakKeyDictionary()
+_runs: dict[int, "Run"] = {}
+
+
+@dataclass
+class Session:
+    """DuckDB tells us nothing when a query ends early, so what one leaves is freed when the next one starts."""
+
+    number: int
+    executor: Any = None
+    query: int = -1
+    runs: list[int] = field(default_factory=list)
+    latest: "Control | None" = None
+
+    def add(self, query: int, run: "Run") -> int:
+        if query != self.query:
+            self.close_runs()
+        number = next(_numbers)
+        self.query, self.latest, _runs[number] = query, run.control, run
+        self.runs.append(number)
+        return number
+
+    def close_runs(self) -> None:
+        while self.runs:
+            _runs.pop(self.runs.pop()).close()
+
+
+def session_of(connection: Any) -> Session:
+    if connection not in _by_connection:
+        session = _by_connection[connection] = Session(next(_numbers))
+        _sessions[session.number] = session
+        weakref.finalize(connection, lambda: _sessions.pop(session.number).close_runs())
+    return _by_connection[connection]
+
+
+def numbered_session(number: int) -> Session:
+    return _sessions[number]
+
+
+def numbered_run(number: int) -> "Run":
+    if (run := _runs.get(number)) is None:
+        raise InputError("The mining call was interrupted, or replaced by a later query: run it again.")
+    return run
+
+
+def fail_run(number: int, message: str) -> str:
+    """End a run, and return its first failure's message: other threads only trip over what that left."""
+    if (run := _runs.get(number)) is None:
+        return message
+    run.message = run.message or message
+    run.close()
+    return run.message
+
+
+def progress(connection: Any) -> tuple[str, float | None] | None:
+    """Return the stage of the call that is running on this connection, and the fraction done if known."""
+    session = _by_connection.get(connection)
+    control = session.latest if session else None
+    is_running = control and "seconds" not in control.facts and not (control.cancelled and control.cancelled.is_set())
+    return control.progress if control and is_running else None

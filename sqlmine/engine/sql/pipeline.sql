@@ -1,0 +1,53 @@
+-- Every table function. docs/architecture.md follows a query through these steps.
+CREATE OR REPLACE TEMP MACRO $function($parameters) AS TABLE
+WITH $inputs
+_sqlmine_run AS MATERIALIZED (
+    SELECT _sqlmine_id, $is_remote AS _sqlmine_is_remote
+    FROM (SELECT _sqlmine_checked(_sqlmine_open(
+        _sqlmine_session(), current_query_id(), '$function', $options,
+        current_setting('threads'), current_setting('memory_limit'), current_setting('temp_directory')
+    )) AS _sqlmine_id)
+),
+$feeds
+_sqlmine_fed AS (
+    SELECT _sqlmine_checked(_sqlmine_finish(_sqlmine_id, $rows_fed, $names)) AS _run, $item_lists AS _item_lists, * FROM $fed
+),
+-- DuckDB, not Python, sorts the distinct values and says which are equal: it knows the types and collations.
+_sqlmine_values AS (
+    SELECT _run, _item_lists, _group_type, _item_type, $items AS _known_items,
+           list_transform(flatten(list_transform(_item_lists, lambda _list: _list['texts'])),
+                          lambda _text: try(cast_to_type(_text, _item_type))) AS _listed_items,
+           _sqlmine_values(_group_value_type, _group_value_type, _run, 'groups') AS _unsorted_groups
+    FROM _sqlmine_fed
+),
+_sqlmine_graded AS (
+    SELECT *, list_grade_up(_unsorted_items) AS _item_order, list_grade_up(_unsorted_groups) AS _group_order
+    FROM (SELECT *, $all_items AS _unsorted_items FROM _sqlmine_values)
+),
+_sqlmine_sorted AS (
+    SELECT *, list_select(_unsorted_items, _item_order) AS _items, list_select(_unsorted_groups, _group_order) AS _groups
+    FROM _sqlmine_graded
+),
+_sqlmine_ready AS MATERIALIZED (
+    SELECT _run, _items, _groups, _group_type, _sqlmine_checked(_sqlmine_prepare(
+        _run, _item_order, _sqlmine_ties(_items), _group_order, _sqlmine_ties(_groups),
+        typeof(_items[1]), _sqlmine_is_integer(_items[1]), _item_lists, _listed_items::VARCHAR[]
+    )) AS _is_direct
+    FROM _sqlmine_sorted
+),
+-- The work goes on in the background. Between two waits DuckDB can notice an interrupt.
+_sqlmine_waited AS (
+    SELECT _slots
+    FROM (SELECT _sqlmine_checked(_sqlmine_wait((SELECT _run FROM _sqlmine_ready))) AS _slots FROM range(1000000000000))
+    WHERE _slots > 0 LIMIT 1
+),
+-- Each vector of slots fetches one batch of rows. Scanning a sorted list is parallel, and keeps the order.
+_sqlmine_batches AS (
+    SELECT unnest(_sqlmine_checked(_sqlmine_${shape}_batch(_done._run, _slot))) AS _row, _done
+    FROM (SELECT _slot, (SELECT _sqlmine_ready FROM _sqlmine_ready) AS _done
+          FROM (SELECT unnest(range(_slots)) AS _slot FROM _sqlmine_waited ORDER BY _slot))
+)
+SELECT COLUMNS(lambda _column: _column <> 'NULL') FROM (
+    SELECT $group $columns
+    FROM _sqlmine_batches
+);

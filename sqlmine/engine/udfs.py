@@ -1,0 +1,208 @@
+"""The Arrow functions that the macros call. Numba is imported only when one of them first runs.
+
+They are module-level and keep no reference to a connection: all connections to a database share them.
+"""
+
+import re
+import threading
+import traceback
+import weakref
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from sqlmine.engine.sessions import fail_run, numbered_run, numbered_session
+from sqlmine.engine.shapes import SHAPES, batch_type
+from sqlmine.errors import InputError, SqlmineError
+from sqlmine.mining.arrays import from_lists, to_arrow, to_numpy, whole
+from sqlmine.mining.control import Control, Stopped
+from sqlmine.options import parse_options
+
+Column = pa.ChunkedArray
+UDFS: dict[str, tuple[Callable[..., Any], str]] = {}
+_FACTS = (
+    "baskets",
+    "items",
+    "distinct baskets",
+    "partitions",
+    "candidates",
+    "passes",
+    "seconds",
+    "search_seconds",
+    "rows",
+)
+_UNITS = {"KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "TiB": 2**40, "PiB": 2**50}
+_CORRELATED = (
+    "A mining function cannot depend on the rows of an outer query, as in a correlated or lateral subquery: "
+    "to mine each group on its own, use per := column."
+)
+_thread = threading.local()
+
+
+def _message(error: BaseException) -> str:
+    if isinstance(error, SqlmineError):
+        return str(error)
+    if isinstance(error, Stopped | KeyboardInterrupt):
+        return "The mining call was interrupted."
+    if isinstance(error, MemoryError):
+        return (
+            "The system has no more memory for mining: lower memory_limit to what it can give, or raise the threshold."
+        )
+    return "sqlmine failed unexpectedly:\n" + "".join(traceback.format_exception(error))
+
+
+def _udf(
+    returns: str, names: tuple[str, ...] = (), of_run: bool = True
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Register a function. If it fails, its run ends and it returns NULL, for SQL to fetch the message and raise it."""
+
+    def register(function: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(function)
+        def guarded(*columns: Column) -> pa.Array:
+            try:
+                return function(*columns)
+            except (Exception, KeyboardInterrupt) as error:
+                _thread.failure = _message(error)
+                if of_run:
+                    _thread.failure = fail_run(columns[0][0].as_py(), _thread.failure)
+                return pa.nulls(len(columns[0]))
+
+        for name in names or (function.__name__,):
+            UDFS[f"_sqlmine_{name}"] = guarded, returns
+        return guarded
+
+    return register
+
+
+def _only(column: Column) -> Any:
+    """A call has one row here, unless it is repeated for the rows of an outer query."""
+    if len(column) != 1:
+        raise InputError(_CORRELATED)
+    return column[0].as_py()
+
+
+def _integers(*values: int) -> pa.Array:
+    return to_arrow(np.array(values, np.int64))
+
+
+def _listed(values: pa.Array) -> pa.Array:
+    return pa.LargeListArray.from_arrays(_integers(0, len(values)), values)
+
+
+def _text(text: str) -> pa.Array:
+    data = text.encode(errors="replace")
+    return pa.Array.from_buffers(pa.large_string(), 1, [None, _integers(0, len(data)).buffers()[1], pa.py_buffer(data)])
+
+
+@_udf("VARCHAR", of_run=False)
+def failure(rows: Column) -> pa.Array:
+    return pa.concat_arrays([_text(getattr(_thread, "failure", ""))] * len(rows))
+
+
+@_udf("BIGINT", ("open",), of_run=False)
+def open_run(
+    number: Column, query: Column, function: Column, options: Column, threads: Column, memory: Column, temp: Column
+) -> pa.Array:
+    session, checked = numbered_session(_only(number)), parse_options(_only(function), _only(options))
+    from sqlmine.engine.run import Run
+
+    size = re.fullmatch(r"([\d.]+) (\w+)", _only(memory))
+    limit = min(int(float(size[1]) * _UNITS.get(size[2], 1)), 2**60) if size else 2**60
+    control = Control(_only(threads), limit, _only(temp), session.executor)
+    return _integers(session.add(_only(query), Run(_only(function), checked, control)))
+
+
+@_udf("BIGINT")
+def delegate(run: Column, source: Column, names: Column, collation: Column, time_zone: Column) -> pa.Array:
+    settings = {"default_collation": _only(collation), "TimeZone": _only(time_zone)}
+    return _integers(numbered_run(_only(run)).delegate(_only(source), _only(names), settings))
+
+
+@_udf("BIGINT")
+def sink(*columns: Column) -> Column:
+    numbered_run(columns[0][0].as_py()).intake.add(*columns[1:])
+    return columns[0]
+
+
+@_udf("BIGINT")
+def keep(run: Column, name: Column, rows: Column) -> Column:
+    numbered_run(run[0].as_py()).keep(name[0].as_py(), whole(rows))
+    return run
+
+
+@_udf("BIGINT")
+def finish(run: Column, rows_fed: Column, names: Column) -> Column:
+    if not numbered_run(_only(run)).finish(_only(rows_fed), _only(names)):
+        raise InputError(_CORRELATED)
+    return run
+
+
+@_udf("BIGINT[]")
+def integers(run: Column, name: Column) -> pa.Array:
+    return _listed(numbered_run(_only(run)).interner(_only(name)).keys())
+
+
+@_udf("VARCHAR[]")
+def texts(run: Column, name: Column) -> pa.Array:
+    keys = numbered_run(_only(run)).interner(_only(name)).keys()
+    return _listed(keys.view(pa.large_string()) if len(keys) else pa.nulls(0, pa.large_string()))
+
+
+@_udf("BOOLEAN")
+def prepare(
+    run: Column,
+    item_order: Column,
+    item_ties: Column,
+    group_order: Column,
+    group_ties: Column,
+    item_type: Column,
+    is_integer: Column,
+    lists: Column,
+    casts: Column,
+) -> pa.Array:
+    items, groups = (
+        (from_lists(item_order)[1], from_lists(item_ties)[1]),
+        (from_lists(group_order)[1], from_lists(group_ties)[1]),
+    )
+    return _integers(
+        numbered_run(_only(run)).prepare(items, groups, *map(_only, (item_type, is_integer, lists, casts)))
+    )
+
+
+@_udf("BIGINT")
+def wait(numbers: Column) -> pa.Array:
+    run = numbered_run(numbers[0].as_py())
+    slots = np.full(len(numbers), run.wait(), np.int64)
+    if not slots[0]:  # DuckDB holds this buffer until it has waited again, or the query is torn down
+        weakref.finalize(slots, run.abandon_unless_waited_for, run.waits)
+    return to_arrow(slots)
+
+
+def batch(run: Column, slots: Column) -> pa.Array:
+    return numbered_run(run[0].as_py()).fetch(to_numpy(slots))
+
+
+for _shape in SHAPES:
+    _udf(batch_type(_shape), (f"{_shape}_batch",))(batch)
+
+
+@_udf("STRUCT(name VARCHAR, value DOUBLE)[]", of_run=False)
+def facts(session: Column) -> pa.Array:
+    control = numbered_session(session[0].as_py()).latest
+    known = {"partitions": 1, "passes": 1} | dict(control.facts) if control else {}
+    return pa.array([[{"name": name, "value": float(known.get(name, 0))} for name in _FACTS if known]] * len(session))
+
+
+def fisher(count: Column, antecedent_count: Column, consequent_count: Column, baskets: Column) -> pa.Array:
+    from sqlmine.kernels.fisher import upper_tails
+
+    columns = [
+        to_numpy(column.fill_null(-1) if column.null_count else column)
+        for column in (count, antecedent_count, consequent_count, baskets)
+    ]
+    tails = np.empty(len(count))
+    upper_tails(*columns, tails)
+    return pa.array(tails, mask=np.isnan(tails))

@@ -1,0 +1,15 @@
+"""Dfis in memory, for frequent, closed and maximal itemsets: Join the baskets into SIS, then search it."""
+
+import pyarrow as pa
+
+from sqlmine.mining.census import Census
+from sqlmine.mining.partitions import Partitions
+from sqlmine.mining.request import Request
+from sqlmine.mining.searcher import search
+from sqlmine.mining.sis import build_sis, make_vocabulary
+
+
+def dfis(partitions: Partitions, census: Census, request: Request) -> pa.Table:
+    """Raises OutOfMemory if SIS, or the search, does not fit."""
+    sis = build_sis(partitions, census, make_vocabulary(census, request, partitions.n_items))
+    return search(sis, request, partitions.control)

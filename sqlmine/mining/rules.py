@@ -1,0 +1,131 @@
+"""Association rules: mine the itemsets, link them to their subsets, and split each into two sides."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+import pyarrow as pa
+
+from sqlmine.kernels.links import Family
+from sqlmine.kernels.rules import MAY_FOLLOW, MAY_PRECEDE, STACK_LENGTH, Filters, find_rules
+from sqlmine.mining.arrays import Array, flags, table_of, take, to_lists, to_numpy
+from sqlmine.mining.census import Census
+from sqlmine.mining.containment import count_in_own_group
+from sqlmine.mining.control import Allowance
+from sqlmine.mining.family import chunks, closed_downward
+from sqlmine.mining.itemsets import empty_itemsets, list_ranks, places_in_groups, relabelled, sizes_of
+from sqlmine.mining.miner import mine, settled
+from sqlmine.mining.partitions import Partitions
+from sqlmine.mining.request import NEVER, Request
+from sqlmine.options import Options
+
+_HAIR = 1e-12  # far above the rounding error of a ratio of doubles
+
+
+def _at_least(numerators: Array, denominators: Array, threshold: Fraction) -> Array:
+    """Compare ratios exactly. Doubles settle all but the few distinct ratios within a hair of the threshold."""
+    gaps = numerators / denominators - _as_float(threshold)
+    passes, close = gaps > 0, np.flatnonzero(np.abs(gaps) <= _HAIR * _as_float(threshold))
+    divisors = np.gcd(numerators[close], denominators[close])
+    ratios, which = np.unique(
+        [numerators[close] // divisors, denominators[close] // divisors], axis=1, return_inverse=True
+    )
+    passes[close] = np.array([Fraction(*ratio) >= threshold for ratio in ratios.T.tolist()], bool)[which]
+    return passes
+
+
+def _as_float(threshold: Fraction) -> float:
+    return float(min(threshold, Fraction(2**62)))
+
+
+def _sides(options: Options, n_items: int) -> Array:
+    allowed = [
+        np.ones(n_items, np.int32) if side is None else flags(side, n_items)
+        for side in (options.antecedent_in, options.consequent_in)
+    ]
+    return allowed[0] * MAY_PRECEDE + allowed[1] * MAY_FOLLOW
+
+
+def _split(
+    family: Family, wholes: Array, filters: Filters, options: Options, allowance: Allowance, itemsets: pa.Array
+) -> pa.Table:
+    """Return the rules of these itemsets, with the number of each rule's itemset as `whole`."""
+    found, stack, room = [np.empty((0, 3), np.int32)], np.empty(6 * STACK_LENGTH, np.int32), 1 << 18
+    while len(wholes):
+        out = np.empty(3 * room, np.int32)
+        done, rules = find_rules(family, filters, wholes, stack, out)
+        found.append(out[: 3 * rules].reshape(-1, 3))
+        wholes, room = wholes[done:], room * (1 if done else 4)
+        Allowance(None, allowance.size).spend(0, 24 * sum(map(len, found)))
+    numbers = np.concatenate(found).T
+    counts, groups = family.counts[numbers].astype(np.int64), family.groups[numbers[0]]
+    baskets = filters.baskets[groups]
+    passes = _at_least(counts[0], counts[1], options.min_confidence)
+    if options.min_lift:
+        passes &= _at_least(counts[0] * baskets, counts[1] * counts[2], options.min_lift)
+    numbers, counts = numbers[:, passes], counts[:, passes].astype(np.int32)
+    values = int(np.sum(family.offsets[numbers[0] + 1] - family.offsets[numbers[0]]))
+    allowance.spend(numbers.shape[1], 64 * numbers.shape[1] + 4 * values)
+    return table_of(
+        group=groups[passes],
+        antecedent=take(itemsets, numbers[1]),
+        consequent=take(itemsets, numbers[2]),
+        count=counts[0],
+        antecedent_count=counts[1],
+        consequent_count=counts[2],
+        whole=numbers[0],
+    )
+
+
+def _rules_of(
+    partitions: Partitions,
+    census: Census,
+    itemsets: pa.Table,
+    options: Options,
+    max_rows: int | None,
+    labels: Array | None,
+) -> pa.Table:
+    control, sizes = partitions.control, sizes_of(itemsets["itemset"])
+    control.progress = "making rules", None
+    with_empty = pa.concat_tables([itemsets, empty_itemsets(census.baskets)])
+    family = closed_downward(with_empty, lambda missing: count_in_own_group(partitions, missing), control)
+    wholes = np.flatnonzero(sizes >= max(options.min_size, 2)).astype(np.int32)
+    thresholds = (_as_float(threshold) * (1 - _HAIR) for threshold in (options.min_confidence, options.min_lift))
+    sides, baskets = _sides(options, partitions.n_items), census.baskets.astype(np.int32)
+    filters = Filters(*thresholds, options.max_consequent_size, options.prune_redundant, sides, baskets)  # type: ignore[call-arg]
+    allowance = Allowance(max_rows, control.result_bytes)
+    labelled = to_lists(family.offsets, family.items if labels is None else labels[family.items])
+    is_costly = options.prune_redundant or options.max_consequent_size > 1
+    step = max((1 << 22) >> int(sizes.max(initial=0)), 1) if is_costly else 1 << 15
+    pieces = [wholes[first:end] for first, end in chunks(len(wholes), min(step, 1 << 15))] or [wholes]
+    return pa.concat_tables(
+        control.map(lambda piece: _split(family, piece, filters, options, allowance, labelled), pieces)
+    )
+
+
+def association_rules(partitions: Partitions, census: Census, request: Request, options: Options) -> pa.Table:
+    """Return the columns `group, antecedent, consequent, count, antecedent_count, consequent_count`."""
+    unusable = np.flatnonzero(_sides(options, partitions.n_items) == 0).tolist()
+    anchors = options.consequent_in if options.consequent_in is not None else options.antecedent_in
+    wanted = replace(request, excluding=(*request.excluding, *unusable), anchors=anchors, max_rows=None, labels=None)
+    if not options.top:
+        # Shorter itemsets make no rules, but finding them now is cheaper than counting them later.
+        itemsets = mine(partitions, census, wanted if wanted.min_size > 3 else replace(wanted, min_size=1))
+        return _rules_of(partitions, census, itemsets, options, request.max_rows, request.labels).drop_columns("whole")
+
+    # Rules rank as their itemsets do, so the best rules come from the best itemsets: take more until there are enough.
+    tables, wanted = [], replace(wanted, min_size=max(wanted.min_size, 2), top=options.top)
+    while np.any(wanted.min_counts < NEVER) or not tables:
+        itemsets = mine(partitions, census, wanted)
+        rules = _rules_of(partitions, census, itemsets, options, None, None)
+        is_done = settled(rules, ~settled(itemsets, np.zeros(partitions.n_groups, bool), wanted.top or 0), options.top)
+        tables.append(take(rules, is_done[to_numpy(rules["group"])]))
+        wanted = replace(
+            wanted, min_counts=np.where(is_done, NEVER, wanted.min_counts), top=4 * (wanted.top or 0) + 100
+        )
+    rules = pa.concat_tables(tables)
+    groups = to_numpy(rules["group"])
+    order = np.lexsort((list_ranks(rules["antecedent"]), to_numpy(rules["whole"]), groups))
+    rules = take(rules.drop_columns("whole"), order[places_in_groups(groups[order]) < options.top])
+    Allowance(request.max_rows, 2**62).spend(len(rules), 0)
+    return relabelled(rules, request.labels)
