@@ -110,5 +110,7 @@ def open_baskets(
 
     with progress(con, f"Reading {source}"):
         opened = open_source(con, [source], layout=layout, basket=basket, item=item)
+    for note in opened.notes:
+        say(note)
     table = literal(str(opened.parquet)) if opened.parquet else identifier(opened.table)
     return Baskets(con, table, opened.basket, opened.item)

@@ -9,7 +9,8 @@ from sqlmine.cli.terminal import say
 
 _QUERY = """\
 SELECT r.antecedent AS bought, p.name AS also_buys,
-       round(r.confidence, 2) AS confidence, round(r.lift, 1) AS lift, p.margin
+       r.confidence::DECIMAL(3, 2) AS confidence,
+       r.lift::DECIMAL(9, 1) AS lift, p.margin
 FROM association_rules(sales, order_id, product, min_support := 0.02,
                        min_confidence := 0.5, max_size := 2) r
 JOIN products p ON p.sku = r.consequent[1]

@@ -1,5 +1,6 @@
 """A result as a file that other programs read safely."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,21 +10,18 @@ from sqlmine.cli.formats import COPY_OPTIONS
 from sqlmine.cli.table import is_number
 from sqlmine.engine.quoting import identifier, literal
 
-
-def _spreadsheet_text(text: str) -> str:
-    """SQL that puts an apostrophe before text that a spreadsheet would run, and leaves plain numbers alone."""
-    return (
-        rf"CASE WHEN regexp_matches({text}, '^(\s*[-=+@]|[\t\r])') AND NOT regexp_full_match({text}, '-[0-9.]+') "
-        f"THEN '''' || {text} ELSE {text} END"
-    )
+_FORMULA = r"^(\s*[-=+@]|[\t\r])"
 
 
 def _csv_columns(result: DuckDBPyRelation) -> Iterator[str]:
-    names = ", ".join(_spreadsheet_text(literal(name)) for name in result.columns)
-    (headers,) = result.query("result", f"SELECT {names}").fetchall()
-    for name, header, column_type in zip(result.columns, headers, result.types, strict=True):
-        harmless = is_number(column_type.id) or column_type.id == "list"  # a list starts with a bracket
-        value = identifier(name) if harmless else _spreadsheet_text(f"{identifier(name)}::VARCHAR")
+    """Put an apostrophe before any text that a spreadsheet would run, except a plain negative number."""
+    for name, column_type in zip(result.columns, result.types, strict=True):
+        value = identifier(name)
+        if not is_number(column_type.id) and column_type.id != "list":  # a list starts with a bracket
+            text = f"{value}::VARCHAR"
+            runs = f"regexp_matches({text}, '{_FORMULA}') AND NOT regexp_full_match({text}, '-[0-9.]+')"
+            value = f"CASE WHEN {runs} THEN '''' || {text} ELSE {text} END"
+        header = "'" + name if re.match(_FORMULA, name) else name
         yield f"{value} AS {identifier(header)}"
 
 
