@@ -58,4 +58,4 @@ def print_table(result: DuckDBPyRelation, limit: int | None) -> None:
 def say_rows_left(result: DuckDBPyRelation, limit: int) -> None:
     total = len(result)
     if total > limit:
-        say(f"{limit:,} of {total:,} rows; {total - limit:,} more. Raise --limit to see them.")
+        say(f"{limit:,} of {total:,} rows; {total - limit:,} more. --limit sets how many are printed.")

@@ -20,12 +20,12 @@ _RULES = """\
 SELECT antecedent::VARCHAR[] AS antecedent, consequent::VARCHAR[] AS consequent,
        count, support, confidence, lift, leverage * baskets AS above_chance
 FROM {}
-ORDER BY leverage DESC, confidence DESC, antecedent, consequent"""
+ORDER BY leverage DESC, confidence DESC, len(antecedent), antecedent, consequent"""
 
 _STRONGEST = """\
 (FROM report_rules WHERE lift > 1 ORDER BY leverage DESC, antecedent, consequent LIMIT 1000)
 QUALIFY 1 = row_number() OVER (  -- one rule for each combination of items
-    PARTITION BY list_sort(antecedent || consequent) ORDER BY confidence DESC, antecedent)"""
+    PARTITION BY list_sort(antecedent || consequent) ORDER BY leverage DESC, confidence DESC, antecedent)"""
 
 _LISTED = """\
 ((FROM report_rules ORDER BY leverage DESC, antecedent, consequent LIMIT 1000)

@@ -2,6 +2,8 @@
 
 import cmath
 import math
+from itertools import accumulate
+from textwrap import wrap
 from typing import Any
 
 from plotly.graph_objects import Figure, Scatter
@@ -10,7 +12,8 @@ from sqlmine.report.charts import INK, figure, label, rule_dots
 from sqlmine.report.findings import Rule
 
 _PAGE_WIDTH = 1000  # all lengths are pixels on a page this wide
-_ROOM_FOR_LABELS = complex(160, 64)
+_LETTER = complex(7.5, 17)
+_GAP = complex(16, 32)
 
 
 def _groups(rules: list[Rule]) -> list[list[str]]:
@@ -23,23 +26,40 @@ def _groups(rules: list[Rule]) -> list[list[str]]:
     return sorted(groups, key=len, reverse=True)
 
 
+def _lines(item: str) -> list[str]:
+    return wrap(item, 16, max_lines=3, placeholder="…") or [""]
+
+
+def _radius(group: list[str]) -> int:
+    return min(20 * len(group), 80 + 8 * len(group), 340)
+
+
+def _cell(group: list[str]) -> complex:
+    """The width and height of a ring with its labels. A ring of two is an upright line."""
+    labels = list(map(_lines, group))
+    text_width = _LETTER.real * max(len(line) for lines in labels for line in lines)
+    width = text_width if len(group) == 2 else 2 * (_radius(group) + text_width)
+    return complex(width, 2 * (_radius(group) + _LETTER.imag * max(map(len, labels)))) + _GAP
+
+
 def _rings(groups: list[list[str]]) -> tuple[dict[str, complex], dict[str, complex], float]:
     """Each item's place and its direction from its ring's centre, and the height of it all."""
-    places, directions = {}, {}
-    left = top = bottom = 0.0
+    rows: list[list[list[str]]] = []
     for group in groups:
-        radius = min(22 * len(group), 100 + 8 * len(group), 380)
-        cell = complex(2 * radius if len(group) > 2 else 0, 2 * radius) + _ROOM_FOR_LABELS
-        if left + cell.real > _PAGE_WIDTH:
-            left, top = 0, bottom
-        if left == 0:
-            bottom = top + cell.imag
-        centre = complex(left + cell.real / 2, (top + bottom) / 2)
-        for index, item in enumerate(group):
-            directions[item] = cmath.rect(1, math.tau * index / len(group) - math.pi / 2)
-            places[item] = centre + radius * directions[item]
-        left += cell.real
-    return places, directions, bottom
+        if not rows or sum(_cell(other).real for other in [*rows[-1], group]) > _PAGE_WIDTH:
+            rows.append([])
+        rows[-1].append(group)
+    places, directions, top = {}, {}, 0.0
+    for row in rows:
+        cells = list(map(_cell, row))
+        stretch, height = _PAGE_WIDTH / sum(cells).real, max(cell.imag for cell in cells)
+        for group, cell, end in zip(row, cells, accumulate(cells), strict=True):
+            centre = complex((end - cell / 2).real * stretch, top + height / 2)
+            for index, item in enumerate(group):
+                directions[item] = cmath.rect(1, math.tau * index / len(group) - math.pi / 2)
+                places[item] = centre + _radius(group) * directions[item]
+        top += height
+    return places, directions, top
 
 
 def _text_position(direction: complex) -> str:
@@ -65,7 +85,7 @@ def rule_graph(rules: list[Rule]) -> Figure:
         x=[place.real for place in places.values()],
         y=[place.imag for place in places.values()],
         mode="markers+text",
-        text=[label(item, 22) for item in places],
+        text=["<br>".join(map(label, _lines(item))) for item in places],
         textposition=[_text_position(direction) for direction in directions.values()],
         hovertext=[label(item) for item in places],
         hoverinfo="text",

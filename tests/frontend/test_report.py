@@ -74,7 +74,7 @@ def test_in_a_browser(tmp_path):
     assert seen["injected"] == seen["requests"] == 0
     assert seen["profile"] == ["14", "5", "1.9", str(len(rules))]
     assert seen["items"][:4] == ["milk", "tea", HOSTILE[0][:27] + "…", HOSTILE[2]]
-    assert {"tea", "milk", HOSTILE[2]} < set(seen["graph"])
+    assert {"tea", "milk", "<ahref='x'>link</a>"} < {text.replace(" ", "") for text in seen["graph"]}
     assert seen["dots"] == len(rules)
     assert sorted(seen["antecedents"]) == sorted(" + ".join(left) for left, _ in rules)
     assert seen["ascending"] == seen["descending"][::-1] == lifts
