@@ -1,7 +1,9 @@
 """Refuse a basket, item or per argument that would silently be one constant, such as a column name in single quotes."""
 
 import json
+import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
@@ -51,7 +53,7 @@ def _texts(tree: Any) -> list[str]:
 
 def _check(argument: str, expression: str, columns: list[str]) -> None:
     known = {column.lower() for column in columns}
-    if expression.lower() in known:
+    if expression.isidentifier() and expression.lower() in known:
         return
     tree = _parsed(expression)
     is_composite = tree.get("function_name") in ("row", "list_value")
@@ -73,9 +75,19 @@ def _check(argument: str, expression: str, columns: list[str]) -> None:
     )
 
 
-def check_arguments(function: str, names: list[str]) -> None:
-    """`names` is the text of the basket, item and per arguments, then the source's columns."""
-    basket, item, per, *columns = names
+@dataclass(frozen=True)
+class Arguments:
+    """SQL expressions."""
+
+    basket: str
+    item: str
+    per: str
+
+
+def checked_arguments(function: str, names: list[str]) -> Arguments:
+    """`names` is what `described.sql` gives."""
+    basket, item, per = (re.sub(r'(?s)^"?row"?\((.*), \d\)$', r"\1", name) for name in names[:3])
+    group_name, *columns = names[3:]
     if item == LEFT_OUT:
         raise OptionError(
             f"{function} needs an item: pass source, basket, item, or for a list column, item := its name."
@@ -83,7 +95,8 @@ def check_arguments(function: str, names: list[str]) -> None:
     for argument, expression in (("basket", basket), ("item", item), ("per", per)):
         if expression != LEFT_OUT:
             _check(argument, expression, columns)
-    if per.lower() in result_columns(function):
+    if group_name.lower() in result_columns(function):
         raise OptionError(
-            f"per is {per}, a name that a column of the result has: rename it in a view or a WITH clause."
+            f"per is {group_name}, a name that a column of the result has: rename it in a view or a WITH clause."
         )
+    return Arguments(basket, item, per)

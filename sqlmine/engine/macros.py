@@ -8,6 +8,9 @@ from string import Template
 from sqlmine.engine.shapes import DOUBLE_COLUMNS, LIST_COLUMNS, LIST_INPUTS, REPORTS_BASKETS, SHAPE_OF, input_columns
 from sqlmine.options import FUNCTIONS, ITEM_LISTS, OPTIONS, Function
 
+_DELEGATE = """_sqlmine_checked(_sqlmine_delegate(
+    _sqlmine_id, (FROM repeat(source, 1))::VARCHAR, current_setting('default_collation'), current_setting('TimeZone')
+))"""
 _COUNTS = {"n": "count", "a": "antecedent_count", "c": "consequent_count", "all": "baskets"}
 
 
@@ -32,11 +35,16 @@ def result_columns(function: str) -> list[str]:
     return re.findall(r"AS (\w+),?$", columns_sql(SHAPE_OF[function]), re.MULTILINE)
 
 
+def _per(function: Function) -> str:
+    return "per" if "per" in function.options else "NULL"
+
+
 def source_sql(function: Function) -> str:
     """Common table expressions that end in `_sqlmine_rows`."""
-    label = "_sqlmine_basket_label(_sqlmine_basket, _sqlmine_basket, _sqlmine_row)"
-    group = label if function.name in REPORTS_BASKETS else "_sqlmine_per"
-    return _fill("source", per="per" if "per" in function.options else "NULL", group=group)
+    group, is_grouped = "_sqlmine_per", f"""typeof({_per(function)}) <> '"NULL"' """
+    if function.name in REPORTS_BASKETS:
+        group, is_grouped = "_sqlmine_basket_label(_sqlmine_basket, _sqlmine_basket, _sqlmine_row)", "true"
+    return _fill("source", per=_per(function), group=group, is_grouped=is_grouped)
 
 
 def _list_input(function: Function, argument: str) -> tuple[str, str]:
@@ -60,20 +68,11 @@ def _items(tables: list[str], has_source: bool) -> str:
     types = {"source": "_item_type"} if has_source else {}
     for name in tables:
         types[name] = f"_sqlmine_item_type(_{name}_list, {next(iter(types.values()), 'NULL::VARCHAR')})"
-    lists = [f"_sqlmine_values({kind}, {kind}, _run, '{name}')" for name, kind in types.items()]
+    pickers = {name: f"_{name}_list[1]" for name in tables}
+    lists = [f"_sqlmine_values({pickers.get(name, kind)}, {kind}, _run, '{name}')" for name, kind in types.items()]
     if len(lists) == 1:
         return lists[0]
     return f"CASE WHEN ({' < '.join(types.values())}) IS NULL THEN list_concat({', '.join(lists)}) END"
-
-
-def _is_remote(function: Function) -> str:
-    """Ask whether the cluster's workers can read the source themselves."""
-    described = "(SELECT list(column_name) FROM (DESCRIBE SELECT {} FROM query_table(source)))"
-    expressions = " || ".join(
-        map(described.format, ("basket", "item", "per" if "per" in function.options else "NULL", "*"))
-    )
-    settings = "current_setting('default_collation'), current_setting('TimeZone')"
-    return f"_sqlmine_checked(_sqlmine_delegate(_sqlmine_id, (FROM repeat(source, 1))::VARCHAR, {expressions}, {settings}))"
 
 
 def table_macro(function: Function, has_cluster: bool) -> str:
@@ -83,9 +82,8 @@ def table_macro(function: Function, has_cluster: bool) -> str:
     )
     fed = [f"_sqlmine_{name}_fed" for name in tables]
     if has_source:
-        is_grouped = "true" if function.name in REPORTS_BASKETS else "_sqlmine_names[3] <> 'NULL'"
-        inputs.insert(0, source_sql(function))
-        feeds.append(_fill("feed_source", is_grouped=is_grouped))
+        inputs = [_fill("described", per=_per(function)), source_sql(function), *inputs]
+        feeds.append(_fill("feed_source"))
         fed.append("_sqlmine_source_fed")
     else:
         fed.append("(SELECT NULL::BIGINT AS _item_type, NULL::BIGINT AS _group_value_type, NULL AS _group_type)")
@@ -99,11 +97,11 @@ def table_macro(function: Function, has_cluster: bool) -> str:
             [*(name for name in function.arguments if name not in optional), *(f"{name} := NULL" for name in optional)]
         ),
         inputs="".join(inputs),
-        is_remote=_is_remote(function) if has_source and has_cluster else "false",
+        is_remote=_DELEGATE if has_source and has_cluster else "false",
         options=f"{{{', '.join(options)}}}",
         feeds="".join(feeds),
         rows_fed=" + ".join(f"_{name}_rows" for name in function.arguments if name == "source" or name in tables),
-        names="_names" if has_source else "NULL",
+        names="(FROM _sqlmine_described)" if has_source else "NULL",
         item_lists=f"[{', '.join(item_lists or ['_sqlmine_item_list(NULL)'])}]",
         fed=", ".join(["_sqlmine_run", *fed]),
         items=_items(tables, has_source),

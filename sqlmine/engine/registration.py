@@ -1,7 +1,6 @@
 """Give a connection our functions. Nothing is written to its database: macros are temporary, UDFs live in memory."""
 
 import threading
-from contextlib import suppress
 from typing import Any
 
 import duckdb
@@ -13,12 +12,9 @@ from sqlmine.engine.udfs import UDFS, fisher
 _lock = threading.Lock()
 
 
-def _binds(connection: duckdb.DuckDBPyConnection, expression: str) -> bool:
-    try:
-        connection.execute(f"SELECT typeof({expression})").fetchall()
-    except duckdb.CatalogException:
-        return False
-    return True
+def _lists(connection: duckdb.DuckDBPyConnection, kind: str, name: str) -> bool:
+    """Look in the catalog: trying the name out would abort an open transaction."""
+    return bool(connection.execute(f"SELECT 1 FROM duckdb_{kind}s() WHERE {kind}_name = '{name}'").fetchall())
 
 
 def _create_udfs(connection: Any) -> None:
@@ -26,19 +22,25 @@ def _create_udfs(connection: Any) -> None:
     for name, (function, parameters, returns, has_effects) in (
         functions | {"_sqlmine_fisher": (fisher, ["BIGINT"] * 4, "DOUBLE", False)}
     ).items():
-        with suppress(duckdb.Error):  # a rollback drops the function, yet the connection still lists its name
-            connection.remove_function(name)
         connection.create_function(
             name, function, parameters, returns, type="arrow", null_handling="special", side_effects=has_effects
         )
 
 
 def register(connection: duckdb.DuckDBPyConnection, executor: Any = None) -> None:
+    session = session_of(connection)
+    # An unused temporary sequence marks the macros as present: it is much quicker to look up than they are.
+    if executor in (None, session.executor) and _lists(connection, "sequence", "_sqlmine_registered"):
+        return
     with _lock:
-        session = session_of(connection)
-        if not _binds(connection, "_sqlmine_fisher(0, 0, 0, 0)"):
-            _create_udfs(connection)
-    if executor not in (None, session.executor) or not _binds(connection, "_sqlmine_session()"):
-        session.executor = executor or session.executor
-        macros = all_macros(session.executor is not None)
-        connection.execute(f"CREATE OR REPLACE TEMP MACRO _sqlmine_session() AS {session.number}; {macros}")
+        if not _lists(connection, "function", "_sqlmine_fisher"):
+            try:
+                _create_udfs(connection)
+            except duckdb.NotImplementedException:  # a rollback dropped them, yet this connection still has the names
+                _create_udfs(connection.cursor())
+    session.executor = executor or session.executor
+    connection.execute(
+        f"CREATE OR REPLACE TEMP MACRO _sqlmine_session() AS {session.number};"
+        f"{all_macros(session.executor is not None)}"
+        "CREATE OR REPLACE TEMP SEQUENCE _sqlmine_registered"
+    )

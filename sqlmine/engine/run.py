@@ -3,6 +3,7 @@
 import threading
 import time
 import traceback
+import weakref
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from sqlmine.engine import cluster
-from sqlmine.engine.arguments import LEFT_OUT, check_arguments
+from sqlmine.engine.arguments import LEFT_OUT, Arguments
 from sqlmine.engine.batches import Batches
 from sqlmine.engine.dictionary import direct_labels, item_codes, listed_codes, make_dictionary
 from sqlmine.engine.jobs import JOBS, Call
@@ -23,7 +24,7 @@ from sqlmine.mining.interner import Interner
 from sqlmine.mining.itemsets import normalised
 from sqlmine.options import FUNCTIONS, ITEM_LISTS, Options
 
-_PATIENCE = 0.25  # seconds without DuckDB waiting for us, after which the query is taken to be over
+_PATIENCE = 0.15  # seconds without DuckDB waiting for us, after which the query is taken to be over
 
 
 class ListInput:
@@ -54,48 +55,42 @@ class ListInput:
 
 
 class Run:
-    def __init__(self, function: str, options: Options, control: Control) -> None:
+    def __init__(self, function: str, options: Options, arguments: Arguments | None, control: Control) -> None:
         self.function, self.options, self.control = function, options, control
         self.intake = Intake(control, options.partitions)
-        arguments = FUNCTIONS[function].arguments
-        self.lists = {name: ListInput() for name in arguments if name in LIST_INPUTS}
-        self.interners = {"source": self.intake.items} if "source" in arguments else {}
+        self.arguments, inputs = arguments, FUNCTIONS[function].arguments
+        self.lists = {name: ListInput() for name in inputs if name in LIST_INPUTS}
+        self.interners = {"source": self.intake.items} if "source" in inputs else {}
         self.interners |= {name: table.items for name, table in self.lists.items()}
         self.remote: cluster.RemoteSource | None = None
         self.batches: Batches | None = None
         self.failure: BaseException | None = None
         self.message = ""
-        self.is_finished = self.is_grouped = False
+        self.is_finished = False
+        self.is_grouped = function in REPORTS_BASKETS or (arguments is not None and arguments.per != LEFT_OUT)
         self._began, self._lock, self._done = time.perf_counter(), threading.Lock(), threading.Event()
         self._worker: threading.Thread | None = None
-        self.waits = 0
+        self._waits, self._settled = 0, threading.Event()
 
     def keep(self, name: str, rows: pa.Array) -> None:
         with self._lock:
             self.lists[name].batches.append(rows)
             self.lists[name].rows += len(rows)
 
-    def check(self, names: list[str]) -> None:
-        check_arguments(self.function, names)
-        self.is_grouped = names[2] != LEFT_OUT or self.function in REPORTS_BASKETS
-
-    def finish(self, rows_fed: int, names: list[str] | None) -> bool:
+    def finish(self, rows_fed: int) -> bool:
         """All rows are in. Return False if SQL counted other than we did: several outer rows' data is mixed here."""
         self.intake.finish()
         if self.is_finished or rows_fed != self.intake.rows + sum(table.rows for table in self.lists.values()):
             return False
         self.is_finished = True
-        if names:
-            self.check(names)
         for table in self.lists.values():
             table.finish()
         return True
 
-    def delegate(self, source: str, names: list[str], settings: dict[str, str]) -> bool:
+    def delegate(self, source: str, settings: dict[str, str]) -> bool:
         """Leave reading to the cluster's workers if they can all do it."""
-        self.check(names)
         self.remote = cluster.remote_source(
-            self.function, source, names, settings, self.intake, self.control, self.options
+            self.function, source, self.arguments, settings, self.intake, self.control, self.options
         )
         return self.remote is not None
 
@@ -126,7 +121,11 @@ class Run:
                 found = listed_codes(option, given["type"], texts, casts[: len(texts)], listed[: len(texts)], item_type)
                 self.options = replace(self.options, **{option: found})  # type: ignore[arg-type]
                 casts, listed = casts[len(texts) :], listed[len(texts) :]
-        direct = direct_labels(dictionary, interners) if is_integer else None
+        direct = (
+            direct_labels(dictionary, interners)
+            if is_integer and not any(interner.holds_texts for interner in interners)
+            else None
+        )
         n_items, group_codes = len(dictionary.codes), make_dictionary(*groups, [self.intake.groups]).codes
         n_groups = len(group_codes) + 1  # the last is NULL, which is also the one group of an ungrouped call
         coding = Coding(
@@ -147,20 +146,23 @@ class Run:
         self._is_direct = direct is not None
         return self._is_direct
 
-    def wait(self) -> int:
+    def wait(self, rows: int) -> Array:
         """Start the work if need be, and wait a moment. Return the number of slots to fetch, or 0 if not done."""
+        slots = np.zeros(rows, np.int64)
         with self._lock:
-            self.waits += 1
+            self._answer, self._waits = weakref.ref(slots), self._waits + 1
             if self._worker is None:
                 self._worker = threading.Thread(target=self._work, name="sqlmine", daemon=True)
                 self._worker.start()
-        if not self._done.wait(0.02):
-            return 0
-        self._worker.join()
-        if self.batches is None:
-            failure, self.failure = self.failure, None
-            raise failure or Stopped
-        return self.batches.slots
+                threading.Thread(target=self._watch, name="sqlmine", daemon=True).start()
+        if self._done.wait(0.02):
+            self._worker.join()
+            self._settled.set()
+            if self.batches is None:
+                failure, self.failure = self.failure, None
+                raise failure or Stopped
+            slots[:] = self.batches.slots
+        return slots
 
     def fetch(self, slots: Array) -> pa.Array:
         if self.batches is None:
@@ -182,16 +184,13 @@ class Run:
             if self.control.cancelled and self.control.cancelled.is_set():
                 self.batches = None
 
-    def abandon_unless_waited_for(self, waits: int) -> None:
-        """DuckDB let go of what wait number `waits` returned. Unless another follows, the query was interrupted."""
-
-        def check() -> None:
-            time.sleep(_PATIENCE)
-            if self.waits == waits:
+    def _watch(self) -> None:
+        """Stop if the query is gone. DuckDB holds our last answer while it lives, however long it is kept waiting."""
+        waits = 0
+        while not self._settled.wait(_PATIENCE):
+            if self._waits == waits and self._answer() is None:
                 self.close()
-
-        if self.waits == waits:
-            threading.Thread(target=check, name="sqlmine", daemon=True).start()
+            waits = self._waits
 
     def _release_input(self) -> None:
         self.intake.close()
@@ -202,5 +201,6 @@ class Run:
         if self.control.cancelled:
             self.control.cancelled.set()
         self.batches = None
+        self._settled.set()
         if self._worker is None:
             self._release_input()

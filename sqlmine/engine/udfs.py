@@ -6,7 +6,6 @@ They are module-level and keep no reference to a connection: all connections to 
 import re
 import threading
 import traceback
-import weakref
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -14,6 +13,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from sqlmine.engine.arguments import checked_arguments
 from sqlmine.engine.sessions import fail_run, numbered_run, numbered_session
 from sqlmine.engine.shapes import SHAPES, batch_type
 from sqlmine.errors import InputError, SqlmineError
@@ -39,7 +39,7 @@ _CORRELATED = (
     "A mining function cannot depend on the rows of an outer query, as in a correlated or lateral subquery: "
     "to mine each group on its own, use per := column."
 )
-_thread = threading.local()
+_failures: dict[int, str] = {}  # by thread; threading.local does not last from one call to the next on DuckDB's threads
 
 
 def _message(error: BaseException) -> str:
@@ -65,9 +65,8 @@ def _udf(
             try:
                 return function(*columns)
             except (Exception, KeyboardInterrupt) as error:
-                _thread.failure = _message(error)
-                if of_run:
-                    _thread.failure = fail_run(columns[0][0].as_py(), _thread.failure)
+                message = fail_run(columns[0][0].as_py(), _message(error)) if of_run else _message(error)
+                _failures[threading.get_ident()] = message
                 return pa.nulls(len(columns[0]))
 
         for name in names or (function.__name__,):
@@ -99,7 +98,7 @@ def _text(text: str) -> pa.Array:
 
 @_udf("VARCHAR", of_run=False)
 def failure(rows: Column) -> pa.Array:
-    return pa.concat_arrays([_text(getattr(_thread, "failure", ""))] * len(rows))
+    return pa.concat_arrays([_text(_failures.pop(threading.get_ident(), ""))] * len(rows))
 
 
 @_udf("BIGINT", ("open",), of_run=False)
@@ -107,18 +106,19 @@ def open_run(
     number: Column, query: Column, function: Column, options: Column, threads: Column, memory: Column, temp: Column
 ) -> pa.Array:
     session, checked = numbered_session(_only(number)), parse_options(_only(function), _only(options))
+    arguments = checked_arguments(_only(function), _only(names)) if _only(names) else None
     from sqlmine.engine.run import Run
 
     size = re.fullmatch(r"([\d.]+) (\w+)", _only(memory))
     limit = min(int(float(size[1]) * _UNITS.get(size[2], 1)), 2**60) if size else 2**60
     control = Control(_only(threads), limit, _only(temp), session.executor)
-    return _integers(session.add(_only(query), Run(_only(function), checked, control)))
+    return _integers(session.add(_only(query), Run(_only(function), checked, arguments, control)))
 
 
 @_udf("BIGINT")
-def delegate(run: Column, source: Column, names: Column, collation: Column, time_zone: Column) -> pa.Array:
+def delegate(run: Column, source: Column, collation: Column, time_zone: Column) -> pa.Array:
     settings = {"default_collation": _only(collation), "TimeZone": _only(time_zone)}
-    return _integers(numbered_run(_only(run)).delegate(_only(source), _only(names), settings))
+    return _integers(numbered_run(_only(run)).delegate(_only(source), settings))
 
 
 @_udf("BIGINT")
@@ -134,8 +134,8 @@ def keep(run: Column, name: Column, rows: Column) -> Column:
 
 
 @_udf("BIGINT")
-def finish(run: Column, rows_fed: Column, names: Column) -> Column:
-    if not numbered_run(_only(run)).finish(_only(rows_fed), _only(names)):
+def finish(run: Column, rows_fed: Column) -> Column:
+    if not numbered_run(_only(run)).finish(_only(rows_fed)):
         raise InputError(_CORRELATED)
     return run
 
@@ -174,11 +174,7 @@ def prepare(
 
 @_udf("BIGINT")
 def wait(numbers: Column) -> pa.Array:
-    run = numbered_run(numbers[0].as_py())
-    slots = np.full(len(numbers), run.wait(), np.int64)
-    if not slots[0]:  # DuckDB holds this buffer until it has waited again, or the query is torn down
-        weakref.finalize(slots, run.abandon_unless_waited_for, run.waits)
-    return to_arrow(slots)
+    return to_arrow(numbered_run(numbers[0].as_py()).wait(len(numbers)))
 
 
 def batch(run: Column, slots: Column) -> pa.Array:

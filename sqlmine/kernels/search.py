@@ -55,7 +55,7 @@ def open_root(space: Space, root: Record, position: int) -> int:
     if status != READY:
         return status
     job.group, job.first_code, job.min_count = number, group.first_code, group.min_count
-    job.heap_size, job.tie_size = 0, job.max_size
+    job.heap_size, job.tie_size, job.root_cursor = 0, job.max_size, -1
     root.count, root.size, root.perfect, root.owns_data = group.count, 0, group.perfect - group.live, 1
     for code in range(group.live):
         space.words[code], space.ints[code] = int(space.item_counts[group.first_code + code]) << 32 | code, code

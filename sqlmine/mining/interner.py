@@ -34,7 +34,7 @@ class Interner:
     def __init__(self, expected: int = 1024) -> None:
         self.count = 0
         self.holds_texts = False
-        self._slots = np.full(table_length(expected), -1, np.int32)
+        self._slots = np.full(table_length(max(expected, 16)), -1, np.int32)
         self._known = np.zeros(len(self._slots) // 2 + 1, np.int64)  # the integers, or the offsets of the texts
         self._text = np.empty(_SPARE_BYTES, np.uint8)
 

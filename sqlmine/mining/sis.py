@@ -140,5 +140,5 @@ def build_sis(partitions: Partitions, census: Census, vocabulary: Vocabulary) ->
     index_tidlists(offsets, joined.items, joined.groups, vocabulary.starts, is_sparse, tid_starts, tids)
     longest = int(np.diff(offsets).max(initial=0) + (groups["required"] - groups["live"]).max(initial=0))
     items = grown(joined.items, len(joined.items) + SLACK)
-    partitions.control.facts["distinct baskets"] = len(joined)
+    partitions.control.facts["distinct baskets"] = len(joined) + np.sum(joined.weight_by_group() < census.selected)
     return Sis(vocabulary, offsets, items, joined.weights, tid_starts, tids, longest)

@@ -45,7 +45,7 @@ CREATE OR REPLACE TEMP MACRO _sqlmine_item_list(_option) AS {
 
 -- A pattern's item type. A list that was saved as text has none, and takes the type of the data.
 CREATE OR REPLACE TEMP MACRO _sqlmine_item_type
-    (_list VARCHAR, _data_type) AS _data_type, (_list, _data_type) AS _list[1];
+    (_list VARCHAR, _data_type) AS _data_type, (_list "NULL"[], _data_type) AS _data_type, (_list, _data_type) AS _list[1];
 
 -- Labels are the items themselves where those are 32-bit integers, and otherwise positions in the sorted values.
 CREATE OR REPLACE TEMP MACRO _sqlmine_decode

@@ -4,13 +4,13 @@ WITH $inputs
 _sqlmine_run AS MATERIALIZED (
     SELECT _sqlmine_id, $is_remote AS _sqlmine_is_remote
     FROM (SELECT _sqlmine_checked(_sqlmine_open(
-        _sqlmine_session(), current_query_id(), '$function', $options,
+        _sqlmine_session(), current_query_id(), '$function', $options, $names,
         current_setting('threads'), current_setting('memory_limit'), current_setting('temp_directory')
     )) AS _sqlmine_id)
 ),
 $feeds
 _sqlmine_fed AS (
-    SELECT _sqlmine_checked(_sqlmine_finish(_sqlmine_id, $rows_fed, $names)) AS _run, $item_lists AS _item_lists, * FROM $fed
+    SELECT _sqlmine_checked(_sqlmine_finish(_sqlmine_id, $rows_fed)) AS _run, $item_lists AS _item_lists, * FROM $fed
 ),
 -- DuckDB, not Python, sorts the distinct values and says which are equal: it knows the types and collations.
 _sqlmine_values AS (

@@ -1,19 +1,19 @@
 -- The source as rows of basket key, item and group. It is named once, so that any source is scanned once.
 _sqlmine_columns AS NOT MATERIALIZED (
-    SELECT CASE WHEN typeof(basket) = '"NULL"' THEN row_number() OVER () END AS _sqlmine_row,
+    SELECT CASE WHEN typeof(basket) = '"NULL"' AND alias(basket) = 'NULL' THEN row_number() OVER () END AS _sqlmine_row,
            _sqlmine_typed(basket) AS _sqlmine_basket,
            item AS _sqlmine_items,
            _sqlmine_typed($per) AS _sqlmine_per,
-           [alias(basket), alias(item), alias($per)] || list_value(UNPACK(alias(COLUMNS(*)))) AS _sqlmine_names,
+           $is_grouped AS _sqlmine_is_grouped,
            $per
     FROM query_table(source)
 ),
 _sqlmine_parts AS NOT MATERIALIZED (
-    SELECT {'_row': _sqlmine_row, '_basket': _sqlmine_basket, '_names': _sqlmine_names} AS _sqlmine_kept,
+    SELECT {'_row': _sqlmine_row, '_basket': _sqlmine_basket, '_is_grouped': _sqlmine_is_grouped} AS _sqlmine_kept,
            $group AS _sqlmine_group,
            -- A struct whose one field has the name that the user's expression would have as a column.
            cast_to_type(NULL, struct_pack(*COLUMNS(* EXCLUDE (
-               _sqlmine_row, _sqlmine_basket, _sqlmine_items, _sqlmine_per, _sqlmine_names
+               _sqlmine_row, _sqlmine_basket, _sqlmine_items, _sqlmine_per, _sqlmine_is_grouped
            )))) AS _sqlmine_group_type,
            unnest([_sqlmine_items], max_depth := 2) AS _sqlmine_item,
            unnest([true]) AS _sqlmine_even_if_empty,
@@ -24,7 +24,7 @@ _sqlmine_rows AS NOT MATERIALIZED (
     SELECT _sqlmine_basket_key(_sqlmine_kept._basket, _sqlmine_kept._row, row(UNPACK(_sqlmine_fold(COLUMNS(* EXCLUDE (
                _sqlmine_kept, _sqlmine_group, _sqlmine_group_type, _sqlmine_item, _sqlmine_even_if_empty
            )))))) AS _sqlmine_key,
-           _sqlmine_typed(_sqlmine_item) AS _sqlmine_item, _sqlmine_group, _sqlmine_group_type, _sqlmine_kept._names AS _sqlmine_names
+           _sqlmine_typed(_sqlmine_item) AS _sqlmine_item, _sqlmine_group, _sqlmine_group_type, _sqlmine_kept._is_grouped AS _sqlmine_is_grouped
     FROM _sqlmine_parts
     WHERE _sqlmine_kept._row IS NOT NULL OR COLUMNS(* EXCLUDE (
         _sqlmine_kept, _sqlmine_group, _sqlmine_group_type, _sqlmine_item, _sqlmine_even_if_empty
