@@ -7,7 +7,7 @@ from sqlmine.errors import InputError
 from sqlmine.loading.cells import item_if_present, split_items
 from sqlmine.loading.column_types import INTEGER
 from sqlmine.loading.part import HAS_CONTENT, Part
-from sqlmine.loading.sql import JOINT, literal, trimmed
+from sqlmine.loading.sql import JOINT, any_filled, literal, trimmed
 from sqlmine.loading.target import INTEGER_TYPES, Target
 
 STAGE = "temp.main.sqlmine_staged_baskets"
@@ -24,8 +24,9 @@ def write_baskets(target: Target, parts: list[Part]) -> list[str]:
         basket = f"rowid + {_last_id(target) + 1 - (first_row or 0)}"
     kind = ITEM_TYPES[item_type or 0]
     item = trimmed("cell") if kind == "VARCHAR" else f"TRY_CAST(cell AS {kind})"
-    cells = f"SELECT {basket} AS basket, items = '' AS is_empty, unnest(string_split(items, '{JOINT}')) AS cell FROM {STAGE}"
-    is_kept = f"CASE WHEN cell = '' THEN is_empty WHEN cell >= '!' AND cell < '~' THEN true ELSE {trimmed('cell')} IS NOT NULL END"
+    split = f"unnest(string_split(items, '{JOINT}'))"
+    cells = f"SELECT {basket} AS basket, items = '' AS is_empty, {split} AS cell FROM {STAGE}"
+    is_kept = f"CASE WHEN cell = '' THEN is_empty ELSE {any_filled(['cell'])} END"
     notes += target.write(f"SELECT basket, {item} AS item FROM ({cells}) WHERE {is_kept}", {"basket", "item"})
     con.execute(f"DROP TABLE {STAGE}")
     return notes
@@ -38,7 +39,8 @@ def _staged(part: Part) -> str:
     items = _line_items(part) if reading.is_ragged else _attribute_items(part)
     as_text = "2"
     if part.grid.integers_only:
-        as_text = f"CASE WHEN regexp_full_match(items, '[0-9{JOINT}]*') THEN 2 ELSE {part.refusal('items', 'is not all integers.')} END"
+        refusal = part.refusal("items", "is not all integers.")
+        as_text = f"CASE WHEN regexp_full_match(items, '[0-9{JOINT}]*') THEN 2 ELSE {refusal} END"
     return (
         f"SELECT id, CASE WHEN regexp_matches(items, {HAS_CONTENT}) THEN items ELSE '' END AS items, "
         f"CASE WHEN {_are_integers(9)} THEN 0 WHEN {_are_integers(18)} THEN 1 ELSE {as_text} END::TINYINT AS item_type "

@@ -83,7 +83,7 @@ class Delimited(Grid):
     def _sniff(self) -> str:
         if all(BRACKETED.fullmatch(line) for line in self.start):
             return ""
-        bare = [line for line in QUOTED.sub("_", "\n".join(self.start)).split("\n")]
+        bare = QUOTED.sub("_", "\n".join(self.start)).split("\n")
         scores = {delimiter: _score(bare, delimiter) for delimiter in DELIMITERS}
         best, second, *_ = sorted(DELIMITERS, key=scores.__getitem__, reverse=True)
         if not scores[best][0]:

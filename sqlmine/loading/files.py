@@ -50,7 +50,7 @@ def find_files(names: Sequence[str | Path]) -> list[Path]:
     if not names:
         raise OptionError("Name at least one file to load.")
     found: dict[Path, Path] = {}
-    for name in map(os.path.expanduser, names):
+    for name in (os.path.expanduser(name) for name in names):
         matches = [name] if os.path.exists(name) else sorted(glob.glob(name, recursive=True))
         if not matches:
             raise InputError(f"No file matches {name}. Check the path.")

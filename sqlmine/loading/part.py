@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlmine.loading.grid import Grid
 from sqlmine.loading.reading import Reading
-from sqlmine.loading.sql import JOINT, SPACES, literal, refusal, trimmed
+from sqlmine.loading.sql import JOINT, SPACES, any_filled, literal, refusal
 
 HAS_CONTENT = literal(f"[^{SPACES}{JOINT}]")
 
@@ -25,13 +25,12 @@ class Part:
             line = f"concat_ws('{JOINT}', {', '.join(columns)})" if columns[1:] else columns[0]
             is_header = f"{line} = {literal(JOINT.join(header))}" if header else "false"
             return f"FROM ({self.scan}) WHERE regexp_matches({line}, {HAS_CONTENT}) AND NOT {is_header}"
-        any_cell = f"coalesce({', '.join(map(trimmed, columns))})"
         # The first name may carry a byte-order mark.
         named = [f"{column} = {literal(name)}" for column, name in zip(columns, header or (), strict=False) if name]
         is_header = (
             " AND ".join([*named[1:8], f"ends_with(coalesce(c0, ''), {literal(header[0])})"]) if header else "false"
         )
-        return f"FROM ({self.scan}) WHERE CASE WHEN {is_header} THEN false WHEN c0 >= '!' AND c0 < '~' THEN true ELSE {any_cell} IS NOT NULL END"
+        return f"FROM ({self.scan}) WHERE CASE WHEN {is_header} THEN false ELSE {any_filled(columns)} END"
 
     def refusal(self, value: str, complaint: str) -> str:
         return refusal(self.grid.place, value, complaint)

@@ -23,7 +23,7 @@ class Sample:
         self.names = unique_names(self.header or [""] * self.width)
 
     @cached_property
-    def columns(self) -> list[Sequence[str]]:
+    def columns(self) -> list[tuple[str, ...]]:
         columns = list(zip_longest(*self.rows, fillvalue=""))[: self.width]
         return columns + [("",) * len(self.rows)] * (self.width - len(columns))
 

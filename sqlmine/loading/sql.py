@@ -52,6 +52,12 @@ def trimmed(text: str) -> str:
     return f"CASE WHEN {has_space} THEN nullif(trim({text}, ' ' || chr(9) || chr(160)), '') ELSE {text} END"
 
 
+def any_filled(cells: list[str]) -> str:
+    """Whether any cell has more than spaces. The first character of the first usually tells."""
+    any_cell = f"coalesce({', '.join(map(trimmed, cells))})"
+    return f"CASE WHEN {cells[0]} >= '!' AND {cells[0]} < '~' THEN true ELSE {any_cell} IS NOT NULL END"
+
+
 def refusal(place: str, value: str, complaint: str) -> str:
     """An expression that fails the query, naming the row's `line` and the value. `place` is like `a.csv, line`."""
     shown = f"replace(left({value}, 60), '{JOINT}', ' ')"

@@ -1,0 +1,85 @@
+"""sqlmine load: files into a table."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sqlmine.cli.interrupts import on_interrupt
+from sqlmine.cli.terminal import printable, progress, say
+
+if TYPE_CHECKING:
+    from sqlmine.loading import Loaded
+
+# DuckDB's own default is most of the machine, which it fills with blocks that are already written.
+DEFAULT_MEMORY_LIMIT = f"{256 * max(4, os.cpu_count() or 1)}MB"
+
+
+def load(
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Files, or quoted globs.")],
+    db: Annotated[Path, typer.Option(help="The DuckDB file. It is created if need be.", dir_okay=False)],
+    table: Annotated[str, typer.Option(help="The table to write.")],
+    layout: Annotated[str | None, typer.Option(help="long, lists, baskets, onehot or categorical.")] = None,
+    basket: Annotated[list[str] | None, typer.Option(help="The basket column. Repeat for a composite key.")] = None,
+    item: Annotated[str | None, typer.Option(help="The item column, for long and lists.")] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Overwrite the table if it exists.")] = False,
+    append: Annotated[bool, typer.Option("--append", help="Add to the table if it exists.")] = False,
+    ignore: Annotated[list[str] | None, typer.Option(help="A column to leave out. Can be repeated.")] = None,
+    header: Annotated[bool | None, typer.Option(help="Whether the first row names the columns.")] = None,
+    id_column: Annotated[bool | None, typer.Option(help="Whether the first column is an id, not an item.")] = None,
+    skip: Annotated[int | None, typer.Option(help="The number of title lines above the data or its header.")] = None,
+    delimiter: Annotated[str | None, typer.Option(help="Between cells: a character, tab, space or none.")] = None,
+    item_separator: Annotated[str | None, typer.Option(help="Between the items inside one cell.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="Such as cp1252 or gbk.")] = None,
+    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
+    memory_limit: Annotated[str, typer.Option(help="DuckDB's memory_limit for the load.")] = DEFAULT_MEMORY_LIMIT,
+) -> None:
+    """Load files into a table, all or nothing. What the options leave out is recognised."""
+    import duckdb
+
+    from sqlmine import loading
+
+    is_new = not db.exists()
+    try:
+        with (
+            duckdb.connect(str(db), config={"memory_limit": memory_limit}) as con,
+            on_interrupt(con.interrupt),
+            progress(con, f"Loading {table}"),
+        ):
+            loaded = loading.load(
+                con,
+                files,
+                table,
+                replace=replace,
+                append=append,
+                layout=layout,
+                basket=basket,
+                item=item,
+                ignore=ignore,
+                header=header,
+                id_column=id_column,
+                skip=skip,
+                delimiter=delimiter,
+                item_separator=item_separator,
+                encoding=encoding,
+                sheet=sheet,
+            )
+    except Exception:
+        if is_new:
+            db.unlink(missing_ok=True)
+        raise
+    for note in loaded.notes:
+        say(f"Note: {note}")
+    print(printable(f"Loaded {table}: layout {loaded.layout}, {loaded.baskets:,} baskets, {loaded.items:,} items."))
+    print(printable(f"Try: sqlmine sql --db {shlex.quote(str(db))} {shlex.quote(_query_to_try(loaded))}"))
+
+
+def _query_to_try(loaded: Loaded) -> str:
+    from sqlmine.loading.sql import readable_identifier
+
+    columns = f"{loaded.basket}, {loaded.item}" if loaded.basket else f"item := {loaded.item}"
+    return f"FROM frequent_itemsets({readable_identifier(loaded.table)}, {columns}, top := 10, min_size := 2)"
