@@ -8,9 +8,6 @@ from string import Template
 from sqlmine.engine.shapes import DOUBLE_COLUMNS, LIST_COLUMNS, LIST_INPUTS, REPORTS_BASKETS, SHAPE_OF, input_columns
 from sqlmine.options import FUNCTIONS, ITEM_LISTS, OPTIONS, Function
 
-_DELEGATE = """_sqlmine_checked(_sqlmine_delegate(
-    _sqlmine_id, (FROM repeat(source, 1))::VARCHAR, current_setting('default_collation'), current_setting('TimeZone')
-))"""
 _COUNTS = {"n": "count", "a": "antecedent_count", "c": "consequent_count", "all": "baskets"}
 
 
@@ -45,6 +42,16 @@ def source_sql(function: Function) -> str:
     if function.name in REPORTS_BASKETS:
         group, is_grouped = "_sqlmine_basket_label(_sqlmine_basket, _sqlmine_basket, _sqlmine_row)", "true"
     return _fill("source", per=_per(function), group=group, is_grouped=is_grouped)
+
+
+def reading_macro(function: str) -> str:
+    """What a cluster's worker reads a source with."""
+    return (
+        "CREATE TEMP MACRO _sqlmine_read(source, basket, item, per) AS TABLE "
+        f"WITH {source_sql(FUNCTIONS[function])} _sqlmine_wired AS NOT MATERIALIZED ("
+        "SELECT _sqlmine_key AS key, _sqlmine_wire(_sqlmine_item) AS _item, _sqlmine_wire(_sqlmine_group) AS grp "
+        "FROM _sqlmine_rows) SELECT key, _item AS item, grp FROM _sqlmine_wired"
+    )
 
 
 def _list_input(function: Function, argument: str) -> tuple[str, str]:
@@ -83,7 +90,7 @@ def table_macro(function: Function, has_cluster: bool) -> str:
     fed = [f"_sqlmine_{name}_fed" for name in tables]
     if has_source:
         inputs = [_fill("described", per=_per(function)), source_sql(function), *inputs]
-        feeds.append(_fill("feed_source"))
+        feeds.append(_fill("feed_source", run=_fill("run_unless_remote") if has_cluster else "_sqlmine_run"))
         fed.append("_sqlmine_source_fed")
     else:
         fed.append("(SELECT NULL::BIGINT AS _item_type, NULL::BIGINT AS _group_value_type, NULL AS _group_type)")
@@ -97,7 +104,6 @@ def table_macro(function: Function, has_cluster: bool) -> str:
             [*(name for name in function.arguments if name not in optional), *(f"{name} := NULL" for name in optional)]
         ),
         inputs="".join(inputs),
-        is_remote=_DELEGATE if has_source and has_cluster else "false",
         options=f"{{{', '.join(options)}}}",
         feeds="".join(feeds),
         rows_fed=" + ".join(f"_{name}_rows" for name in function.arguments if name == "source" or name in tables),

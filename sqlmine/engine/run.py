@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.engine import cluster
 from sqlmine.engine.arguments import LEFT_OUT, Arguments
 from sqlmine.engine.batches import Batches
+from sqlmine.engine.cluster import ParquetSource, RemoteSource
 from sqlmine.engine.dictionary import direct_labels, item_codes, listed_codes, make_dictionary
 from sqlmine.engine.jobs import JOBS, Call
 from sqlmine.engine.shapes import LIST_COLUMNS, LIST_INPUTS, REPORTS_BASKETS, SHAPE_OF, input_columns
@@ -62,7 +62,7 @@ class Run:
         self.lists = {name: ListInput() for name in inputs if name in LIST_INPUTS}
         self.interners = {"source": self.intake.items} if "source" in inputs else {}
         self.interners |= {name: table.items for name, table in self.lists.items()}
-        self.remote: cluster.RemoteSource | None = None
+        self.remote: RemoteSource | None = None
         self.batches: Batches | None = None
         self.failure: BaseException | None = None
         self.message = ""
@@ -87,12 +87,15 @@ class Run:
             table.finish()
         return True
 
-    def delegate(self, source: str, settings: dict[str, str]) -> bool:
-        """Leave reading to the cluster's workers if they can all do it."""
-        self.remote = cluster.remote_source(
-            self.function, source, self.arguments, settings, self.intake, self.control, self.options
-        )
-        return self.remote is not None
+    def delegate(self, path: str, settings: dict[str, str]) -> int:
+        """Leave reading to the cluster's workers if all can do it. Return 1 if not, 2 if so, and 0 for "ask again"."""
+        if self.remote is None and self.arguments:
+            source = ParquetSource(self.function, path, self.arguments, settings)
+            self.remote = RemoteSource.if_reachable(source, self.control, self.options.partitions)
+        if self.remote is None:
+            return 1
+        time.sleep(0.02)
+        return 2 * self.remote.fill(self.intake)
 
     def interner(self, name: str) -> Interner:
         return self.intake.groups if name == "groups" else self.interners[name]

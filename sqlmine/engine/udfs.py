@@ -103,7 +103,14 @@ def failure(rows: Column) -> pa.Array:
 
 @_udf("BIGINT", ("open",), of_run=False)
 def open_run(
-    number: Column, query: Column, function: Column, options: Column, threads: Column, memory: Column, temp: Column
+    number: Column,
+    query: Column,
+    function: Column,
+    options: Column,
+    names: Column,
+    threads: Column,
+    memory: Column,
+    temp: Column,
 ) -> pa.Array:
     session, checked = numbered_session(_only(number)), parse_options(_only(function), _only(options))
     arguments = checked_arguments(_only(function), _only(names)) if _only(names) else None
@@ -117,8 +124,8 @@ def open_run(
 
 @_udf("BIGINT")
 def delegate(run: Column, source: Column, collation: Column, time_zone: Column) -> pa.Array:
-    settings = {"default_collation": _only(collation), "TimeZone": _only(time_zone)}
-    return _integers(numbered_run(_only(run)).delegate(_only(source), settings))
+    settings = {"default_collation": collation[0].as_py(), "TimeZone": time_zone[0].as_py()}
+    return _integers(*[numbered_run(run[0].as_py()).delegate(source[0].as_py(), settings)] * len(run))
 
 
 @_udf("BIGINT")

@@ -32,6 +32,13 @@ def _bucket_of(rows: pa.Table | pa.RecordBatch, buckets: int, shift: int = 32) -
     return hashes.astype(np.int32)
 
 
+def partitions_for(rows: int, control: Control) -> int:
+    """Enough that each thread can hold one, and that each of a cluster's threads has one."""
+    room = control.input_bytes // control.threads // (BYTES_PER_ROW + BYTES_PER_BASKET // 2)
+    workers = sum(control.executor.nthreads().values()) if control.executor else 1
+    return max(ceil(rows / max(min(room, _PARTITION_ROWS), 1 << 14)), workers, 1)
+
+
 class Intake:
     """DuckDB's threads call `add` at once. Each collects its own batches, so that runs of one basket stay whole."""
 
@@ -130,11 +137,7 @@ class Intake:
 
     def _shares(self) -> list[tuple[range, int, int]]:
         """Describe each partition as some buckets, or as one of several parts of a bucket."""
-        control = self._control
-        room = control.input_bytes // control.threads // (BYTES_PER_ROW + BYTES_PER_BASKET // 2)
-        wanted = self._partitions or ceil(self.rows / max(min(room, _PARTITION_ROWS), 1 << 14)) or 1
-        if control.executor and not self._partitions:
-            wanted = max(wanted, sum(control.executor.nthreads().values()))
+        wanted = self._partitions or partitions_for(self.rows, self._control)
         if wanted <= self._buckets:
             step = self._buckets // wanted
             return [(range(at, min(at + step, self._buckets)), 0, 1) for at in range(0, self._buckets, step)]

@@ -24,7 +24,7 @@ class Partitions:
     n_items: int
     control: Control
     is_resident: bool = False  # one partition, already in memory
-    is_portable: bool = False  # the loaders work on any machine of the cluster
+    is_remote: bool = False  # in place of loaders, Dask futures of baskets that the workers hold
 
     @staticmethod
     def holding(baskets: Baskets, control: Control) -> "Partitions":
@@ -53,7 +53,7 @@ class Partitions:
         control.facts["passes"] += 1
         if client := control.executor:
             # Tasks keep nothing on the workers, so Dask can repeat any of them when a worker dies.
-            partitions = self.loaders if self.is_portable else control.map(lambda load: load(), self.loaders)
+            partitions = self.loaders if self.is_remote else control.map(lambda load: load(), self.loaders)
             futures = (client.submit(_visit, part, task, arguments, pure=False) for part in partitions)
             outcomes = control.in_order(futures, 2 * max(sum(client.nthreads().values()), 1))
         else:

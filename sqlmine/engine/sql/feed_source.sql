@@ -6,5 +6,5 @@ _sqlmine_source_fed AS (
            first(cast_to_type(NULL, _sqlmine_item)) AS _item_type,
            first(cast_to_type(NULL, _sqlmine_group)) AS _group_value_type,
            first(_sqlmine_group_type) AS _group_type
-    FROM _sqlmine_rows, (SELECT _sqlmine_id FROM _sqlmine_run WHERE NOT _sqlmine_is_remote)
+    FROM _sqlmine_rows, $run
 ),

@@ -2,11 +2,10 @@
 CREATE OR REPLACE TEMP MACRO $function($parameters) AS TABLE
 WITH $inputs
 _sqlmine_run AS MATERIALIZED (
-    SELECT _sqlmine_id, $is_remote AS _sqlmine_is_remote
-    FROM (SELECT _sqlmine_checked(_sqlmine_open(
+    SELECT _sqlmine_checked(_sqlmine_open(
         _sqlmine_session(), current_query_id(), '$function', $options, $names,
         current_setting('threads'), current_setting('memory_limit'), current_setting('temp_directory')
-    )) AS _sqlmine_id)
+    )) AS _sqlmine_id
 ),
 $feeds
 _sqlmine_fed AS (
