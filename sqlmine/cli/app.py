@@ -7,6 +7,7 @@ import typer
 
 from sqlmine.cli.demo import demo
 from sqlmine.cli.interrupts import INTERRUPTED, is_interrupt, leave_on_interrupt
+from sqlmine.cli.load import load
 from sqlmine.cli.mine import mine
 from sqlmine.cli.report import report
 from sqlmine.cli.sql import sql
@@ -36,7 +37,7 @@ def _without_traceback() -> Iterator[None]:
         raise typer.Exit(1) from error
 
 
-for _command in (demo, mine, sql, report):
+for _command in (demo, load, mine, sql, report):
     app.command()(_without_traceback()(_command))
 
 

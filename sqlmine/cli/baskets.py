@@ -41,13 +41,14 @@ class Baskets:
         (item_type,) = items.types
         typed = f"TRY_CAST({literal(text)} AS {item_type})"
         # A cast alone would round 1.5 to the item 2.
-        exact = f"{typed} = TRY_CAST({literal(text)} AS DOUBLE)" if is_number(item_type.id) else f"{typed} IS NOT NULL"
+        rounds = is_number(item_type.id) and item_type.id != "float"
+        exact = f"{typed} = TRY_CAST({literal(text)} AS DOUBLE)" if rounds else f"{typed} IS NOT NULL"
         found = self.con.sql(f"SELECT {typed} WHERE {exact}").fetchall()
         if not found:
             raise OptionError(f"{flag(option)} is {text!r}, but the items are {item_type}. Give it once for each item.")
         if not items.filter(f"item = {typed}").limit(1).fetchall():
             say(f"Note: no basket holds {text!r}. {flag(option)} takes one item, and can be repeated.")
-        return found[0][0]
+        return duckdb.FloatValue(found[0][0]) if item_type.id == "float" else found[0][0]
 
 
 def tables(con: duckdb.DuckDBPyConnection) -> dict[str, str]:
@@ -106,11 +107,15 @@ def open_baskets(
         advice = f"Candidates: {candidates}." if candidates else "For a table, name its database with --db."
         raise InputError(f"There is no table or file {source!r}. {advice}")
 
-    from sqlmine.loading import open_source
+    from sqlmine.loading import AmbiguousError, open_source
 
-    with progress(con, f"Reading {source}"):
-        opened = open_source(con, [source], layout=layout, basket=basket, item=item)
+    try:
+        with progress(con, f"Reading {source}"):
+            opened = open_source(con, [source], layout=layout, basket=basket, item=item)
+    except AmbiguousError as error:
+        advice = "This command takes --layout, --basket and --item. For any other option, run sqlmine load first."
+        raise InputError(f"{error}\n{advice}") from error
     for note in opened.notes:
-        say(note)
+        say(f"Note: {note}")
     table = literal(str(opened.parquet)) if opened.parquet else identifier(opened.table)
     return Baskets(con, table, opened.basket, opened.item)

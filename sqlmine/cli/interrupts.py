@@ -9,9 +9,11 @@ from types import FrameType
 
 INTERRUPTED = 128 + signal.SIGINT
 _SECONDS_TO_TIDY_UP = 0.6
+_leaving = threading.Event()
 
 
 def _leave(*_: object) -> None:
+    _leaving.set()
     # DuckDB waits for a UDF that cannot be stopped, such as one that is compiling a kernel.
     deadline = threading.Timer(_SECONDS_TO_TIDY_UP, os._exit, [INTERRUPTED])
     deadline.daemon = True
@@ -45,8 +47,4 @@ def on_interrupt(stop: Callable[[], None]) -> Iterator[None]:
 
 def is_interrupt(error: BaseException) -> bool:
     """DuckDB turns a KeyboardInterrupt during a query into an error of its own."""
-    import duckdb
-
-    return isinstance(error, KeyboardInterrupt | duckdb.InterruptException) or (
-        isinstance(error, RuntimeError) and str(error) == "Query interrupted"
-    )
+    return _leaving.is_set() or isinstance(error, KeyboardInterrupt) or str(error) == "Query interrupted"

@@ -10,7 +10,7 @@ import typer
 from sqlmine.cli import parameters
 from sqlmine.cli.database import connection
 from sqlmine.cli.formats import DATA_SUFFIXES, Format
-from sqlmine.cli.terminal import progress, say
+from sqlmine.cli.terminal import progress, say, say_written
 from sqlmine.errors import OptionError
 from sqlmine.options import KINDS
 
@@ -38,7 +38,7 @@ def _store(con: DuckDBPyConnection, query: str, table: str, replace: bool) -> No
     # One statement is one transaction: a run that fails or is killed leaves the old table.
     with progress(con, "Mining"):
         ((rows,),) = con.execute(f"CREATE {'OR REPLACE ' * replace}TABLE {identifier(table)} AS {query}").fetchall()
-    say(f"Wrote {rows:,} rows to the table {table}.")
+    say_written(rows, f"the table {table}")
 
 
 @parameters.mining_options(*_FUNCTIONS.values())

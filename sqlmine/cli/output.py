@@ -12,7 +12,7 @@ from duckdb import DuckDBPyRelation
 from sqlmine.cli.export import export
 from sqlmine.cli.formats import Format
 from sqlmine.cli.table import print_table, say_rows_left
-from sqlmine.cli.terminal import printable_lines, say
+from sqlmine.cli.terminal import printable_lines, say_written
 from sqlmine.errors import OptionError
 
 
@@ -38,7 +38,7 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_result(result: DuckDBPyRelation, path: Path) -> None:
     with replacing(path) as scratch:
         export(result, scratch)
-    say(f"Wrote {len(result):,} rows to {path}.")
+    say_written(len(result), path)
 
 
 def print_result(result: DuckDBPyRelation, output_format: Format, limit: int | None) -> None:

@@ -32,6 +32,10 @@ def say(message: str) -> None:
     print(printable_lines(message), file=sys.stderr)
 
 
+def say_written(rows: int, place: object) -> None:
+    say(f"Wrote {rows:,} {'row' if rows == 1 else 'rows'} to {place}.")
+
+
 def user_errors() -> tuple[type[Exception], ...]:
     """The exceptions that are the user's to fix, and so get a message instead of a traceback."""
     import duckdb

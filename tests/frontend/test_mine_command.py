@@ -80,6 +80,11 @@ def test_typed_items_take_the_columns_type(db, item, typed):
     assert "--containing is '97.44'" in refused(*arguments, "97.44")
 
 
+def test_a_float_item_is_found_as_typed(db):
+    options = ["--item", "(ascii(item) / 10)::FLOAT", "--min-count", 6, "--containing", "9.7"]
+    assert [row["count"] for row in run_json("mine", "frequent", "t", "--db", db, *options)] == [6]
+
+
 def test_an_item_that_no_basket_holds_gets_a_note(db):
     assert "no basket holds 'a,b'" in run("mine", "closed", "t", "--db", db, "--top", 1, "--excluding", "a,b").stderr
 

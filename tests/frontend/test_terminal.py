@@ -2,7 +2,7 @@
 
 import pexpect
 import pytest
-from frontend_support import on_terminal
+from frontend_support import on_terminal, plain_sql
 from prompt_toolkit.completion import CompleteEvent
 from prompt_toolkit.document import Document
 
@@ -32,6 +32,18 @@ def test_progress_shows_and_ctrl_c_ends_the_command():
     command.sendintr()
     assert "Traceback" not in command.read()
     assert command.wait() == 130
+
+
+def test_ctrl_c_during_a_search_keeps_the_old_table(tmp_path):
+    db = tmp_path / "d.duckdb"
+    plain_sql(db, "CREATE TABLE t AS SELECT range // 150 AS basket, hash(range) % 90 AS item FROM range(900_000)")
+    plain_sql(db, "CREATE TABLE sets AS SELECT 'old'")
+    command = on_terminal("mine", "maximal", "t", "--db", db, "--min-count", 900, "--into", "sets", "--replace")
+    command.expect("Mining: searching", timeout=300)
+    command.sendintr()
+    assert "Traceback" not in command.read()
+    assert command.wait() == 130
+    assert plain_sql(db, "FROM sets") == [("old",)]
 
 
 def test_shell(tmp_path):
