@@ -67,7 +67,7 @@ def _read_first_column(reading: Reading, grid: Grid, sample: Sample, hints: Hint
     if pattern is None or len(firsts) < 2 or not all(re.fullmatch(pattern, cell) for cell in firsts):
         return
     items = {cell for rest in rests for cell in rest}
-    is_unlike_items = 2 * sum(bool(re.fullmatch(pattern, item)) for item in items) < len(items)
+    is_unlike_items = 2 * sum(bool(re.fullmatch(pattern, item.removesuffix(".0"))) for item in items) < len(items)
     is_size = all(first == str(len(rest)) for first, rest in zip(firsts, rests, strict=True))
     is_patterned = (is_size and len(set(firsts)) > 1) or sample.is_counter(0)
     is_long_enough = len(firsts) >= ENOUGH_LINES

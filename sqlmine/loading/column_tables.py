@@ -1,10 +1,11 @@
 """Writing the layouts that keep the file's columns: `long` and `lists`."""
 
+from sqlmine.engine.quoting import identifier
 from sqlmine.errors import InputError
 from sqlmine.loading.cells import split_items, trimmed_items
 from sqlmine.loading.column_types import CONVERSIONS, TEXT, Conversion, choose_conversions
 from sqlmine.loading.part import Part
-from sqlmine.loading.sql import identifier, trimmed
+from sqlmine.loading.sql import trimmed
 from sqlmine.loading.target import INTEGER_TYPES, Target
 
 MISFIT = "does not fit the type"

@@ -17,6 +17,7 @@ from sqlmine.loading.sql import JOINT, REFUSAL, SPACES, literal
 DELIMITERS = "\t;,|"  # On a tie, the one least likely to be part of a value.
 EXCEL_DECLARATION = re.compile(r'"?sep=(.)"?\s*')
 QUOTED = re.compile(r'"[^"]*"')
+CODE_FENCE = "```"  # Comes along when a table is copied from Markdown.
 SNIFFED_LINES = 500
 
 csv.field_size_limit(1 << 26)  # The default is too small for a long basket in one cell.
@@ -30,7 +31,7 @@ class Delimited(Grid):
         start = list(islice(file.lines(), self.skip, self.skip + SNIFFED_LINES))
         declared = EXCEL_DECLARATION.fullmatch(start[0]) if start else None
         self.skip += bool(declared)
-        self.start = [line.strip("\n ") for line in start if line.strip()]
+        self.start = [line.strip("\n ") for line in start if line.strip() and not line.startswith(CODE_FENCE)]
         self.delimiter = hints.delimiter if hints.delimiter is not None else declared[1] if declared else self._sniff()
         single_quoted = re.compile(rf"(^|{re.escape(self.delimiter)})'[^']*'($|{re.escape(self.delimiter)})")
         is_single_quoted = self.delimiter and all(single_quoted.search(line) for line in self.start)
@@ -45,7 +46,7 @@ class Delimited(Grid):
         try:
             for cells in reader:
                 cells = [cell.strip(SPACES) for cell in cells]
-                if any(cells):
+                if any(cells) and not cells[0].startswith(CODE_FENCE):
                     yield Row(line, cells)
                 line = self.skip + reader.line_num + 1
         except csv.Error:

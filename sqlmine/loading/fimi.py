@@ -17,13 +17,13 @@ INTEGERS = re.compile(r"[0-9\s]+")
 ITEM_NAME = re.compile(r"\s*@ITEM\s*=\s*([0-9]+)\s*=(.*\S)\s*", re.IGNORECASE)
 
 
-def looks_like_fimi(lines: list[str]) -> bool:
+def looks_like_fimi(lines: list[str], suffix: str) -> bool:
     """Whether a file that starts with these lines is mostly integers between spaces."""
     if any(ITEM_NAME.fullmatch(line) for line in lines):
         return True
     data = [line.strip() for line in lines if _is_data(line)]
     integers = [line for line in data if INTEGERS.fullmatch(line)]
-    is_spaced = any(" " in line for line in integers) and not any("\t" in line for line in data[:1])
+    is_spaced = suffix == ".dat" or (any(" " in line for line in integers) and "\t" not in data[0])
     return is_spaced and 2 * len(integers) >= len(data)
 
 

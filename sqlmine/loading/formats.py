@@ -37,7 +37,8 @@ def _open_grid(con: duckdb.DuckDBPyConnection, path: Path, hints: Hints, scratch
         return Json(con, file, scratch)
     if suffix == ".arff" or looks_like_arff(start):
         return Arff(file, hints)
-    if hints.delimiter is None and hints.layout in (None, "baskets") and not hints.header and looks_like_fimi(start):
+    may_be_fimi = hints.delimiter is None and hints.layout in (None, "baskets") and not hints.header
+    if may_be_fimi and looks_like_fimi(start, suffix):
         return Fimi(file, hints)
     return Delimited(file, hints)
 

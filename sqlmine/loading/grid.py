@@ -68,7 +68,7 @@ class Grid:
         If the reading is ragged, the last column has all the remaining cells, joined by JOINT."""
         longest = 0
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", newline="", dir=scratch, delete=False) as copy:
-            writer = csv.writer(copy)
+            writer = csv.writer(copy, lineterminator="\n", quoting=csv.QUOTE_ALL)
             for row in self.rows():
                 if row.line >= reading.first_line:
                     longest = max(longest, writer.writerow([row.line, *self._fitted(row, reading)]))

@@ -30,7 +30,18 @@ class Part:
         is_header = (
             " AND ".join([*named[1:8], f"ends_with(coalesce(c0, ''), {literal(header[0])})"]) if header else "false"
         )
-        return f"FROM ({self.scan}) WHERE CASE WHEN {is_header} THEN false ELSE {any_filled(columns)} END"
+        return (
+            f"FROM ({self.scan}) WHERE CASE WHEN {is_header} THEN false {self._totals} ELSE {any_filled(columns)} END"
+        )
+
+    @property
+    def _totals(self) -> str:
+        """A CASE branch that refuses a spreadsheet's closing row, which would count as a basket."""
+        if self.reading.layout == "categorical":
+            return ""
+        lacks_item = "true" if self.reading.item is None else f"c{self.reading.item} IS NULL"
+        complaint = self.refusal("c0", "starts a row of totals, not a basket. Remove the row.")
+        return f"WHEN {lacks_item} AND regexp_full_match(c0, '(?i)(grand |sub)?(totals?|sum):?') THEN {complaint}"
 
     def refusal(self, value: str, complaint: str) -> str:
         return refusal(self.grid.place, value, complaint)

@@ -2,13 +2,14 @@
 
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlmine.errors import InputError, OptionError
 from sqlmine.loading import column_names as naming
 from sqlmine.loading.basket_lines import read_basket_lines
 from sqlmine.loading.cells import LIST_LITERAL, find_item_separator, is_present, parts_recombine
-from sqlmine.loading.grid import Grid
+from sqlmine.loading.grid import Grid, Row
 from sqlmine.loading.header import MARKS, split_header
 from sqlmine.loading.hints import LAYOUTS, AmbiguousError, Hints
 from sqlmine.loading.reading import Reading
@@ -48,11 +49,21 @@ def recognise(grid: Grid, hints: Hints) -> Reading:
     sample = Sample(header.cells if header else None, rows)
     if not sample.rows and grid.column_types is None:
         raise InputError(f"{grid.path} has a header but no rows. If that line is a basket, pass --no-header.")
+    if header and grid.column_types is None and _is_units_row(rows):
+        raise InputError(f"{grid.place} {rows[0].line} holds units, not data. Remove it.")
     reading = _Recogniser(grid, sample, hints).reading()
     reading.first_line = rows[0].line if rows else 1
     if titles:
         reading.notes.append(f"{grid.place} {titles[0].line} was skipped as a title. --skip 0 keeps it.")
     return reading
+
+
+def _is_units_row(rows: Sequence[Row]) -> bool:
+    """Whether the first row is made of remarks like `(kg)`, `$` or `-` that no other row has."""
+    remarks = set(rows[0].cells) - {""}
+    if len(rows) < 2 or not all(re.fullmatch(r"[-$€£¥%#]|\(\w+\)", cell) for cell in remarks):
+        return False
+    return not any(remarks.intersection(row.cells) for row in rows[1:])
 
 
 class _Recogniser:
@@ -239,6 +250,8 @@ class _Recogniser:
             raise self._doubt("which columns are the basket and the item is not plain.", "long")
         reading.basket, reading.item = tuple(baskets), items[0]
         self._refuse_nested(reading.item)
+        if self.item is None and self.sample.rows and not any(self.sample.columns[reading.item]):
+            raise self._doubt(f"the column {reading.names[reading.item]!r} is empty.", "long")
         rivals = [p for p in self.open if p != reading.item and naming.is_named(reading.names[p], *naming.ITEM_NAMES)]
         if rivals and self.item is None:
             name, rival = reading.names[reading.item], shlex.quote(reading.names[rivals[0]])

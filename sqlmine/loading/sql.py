@@ -8,14 +8,12 @@ from pathlib import Path
 
 import duckdb
 
+from sqlmine.engine.quoting import identifier
+
 SPACES = " \t\u00a0"
 # Joins a basket's items into one string on their way to the table: ASCII's unit separator.
 JOINT = "\x1f"
 REFUSAL = "sqlmine refuses: "
-
-
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 def readable_identifier(name: str) -> str:

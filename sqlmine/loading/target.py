@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import duckdb
 
+from sqlmine.engine.quoting import identifier
 from sqlmine.errors import InputError, OptionError
-from sqlmine.loading.sql import identifier
 from sqlmine.loading.typed import describe
 
 INTEGER_TYPES = ["TINYINT", "SMALLINT", "INTEGER", "BIGINT"]

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import duckdb
 
+from sqlmine.engine.quoting import identifier
 from sqlmine.errors import InputError
 from sqlmine.loading.files import TextFile
 from sqlmine.loading.grid import SAMPLE_ROWS, Grid, Row
 from sqlmine.loading.reading import Reading
-from sqlmine.loading.sql import JOINT, SPACES, file_literal, identifier, literal
+from sqlmine.loading.sql import JOINT, SPACES, file_literal, literal
 
 
 class Typed(Grid):
@@ -49,8 +50,12 @@ class Parquet(Typed):
         query = f"FROM read_parquet([{', '.join(map(file_literal, paths))}], union_by_name = true)"
         try:
             super().__init__(con, paths[0], query)
+            widths = {path: len(describe(con, f"FROM read_parquet({file_literal(path)})")[0]) for path in paths}
         except duckdb.Error as error:
             raise InputError(f"A Parquet file cannot be read. Export it again. {str(error).splitlines()[0]}") from None
+        for path, width in widths.items():
+            if width < len(self.names):
+                raise InputError(f"{path} lacks some of the columns {', '.join(self.names)}. Load it separately.")
 
 
 class Json(Typed):

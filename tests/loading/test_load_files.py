@@ -69,6 +69,8 @@ def test_wild_files_need_no_option(con, expected):
         ("utf16.tsv", LONG.replace(",", "\t").encode("utf-16"), TEA),
         ("latin.csv", LONG.replace("jam", "crème brûlée").encode("cp1252"), [["crème brûlée", "tea"], ["tea"]]),
         ("glob[1].csv.gz", gzip.compress(LONG.encode(), mtime=0), TEA),
+        ("break.csv", LONG + '3,"a\nb"\n', [*TEA, ["a\nb"]]),
+        ("fenced.csv", "```csv\ntea,jam\ntea\n```\n", TEA),
         ("joined.csv", LONG + "order_id,product\n", TEA),
         ("onehot.csv", "tea,jam\n1,1\n2,0\n0,0\n", [*TEA, []]),
         ("lists.csv", "id,items\n1,\"['a, b', 'c']\"\n2,['c']\n", [["a, b", "c"], ["c"]]),
@@ -108,9 +110,10 @@ def test_a_surprise_past_the_sample_is_read_rightly(con, save, name, start, late
         ("a.csv", "tea,jam\n" + "1,0\n0,1\n" * MANY + "1,maybe\n", 2 * MANY + 2),
         ("a.dat", "1 2\n" * MANY + "3 x\n", MANY + 1),
         ("a.jsonl", '["tea"]\n["jam\n', 2),
+        ("a.csv", LONG + "Total,\n", 5),
         ("a.arff", ARFF + "t,2\n", 5),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_line_is_named_and_the_old_table_stays(con, save, name, content, line):
     con.execute("CREATE TABLE t AS SELECT 42")
