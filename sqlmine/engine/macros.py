@@ -1,6 +1,7 @@
 """Put the table macros together from the templates in `sql/`. No user's text ever enters them."""
 
 import re
+import secrets
 from functools import cache
 from importlib.resources import files
 from string import Template
@@ -67,7 +68,7 @@ def _list_input(function: Function, argument: str) -> tuple[str, str]:
     lists = ", ".join(f'"{name}"' for name in columns if name in LIST_COLUMNS)
     select = f"SELECT coalesce({lists}) AS _sqlmine_first, {', '.join(picked)} FROM query_table({argument})"
     feed = _fill("feed_lists", input=argument, fields=", ".join(fields))
-    return f"_sqlmine_{argument} AS NOT MATERIALIZED ({select}),\n", feed
+    return f"_sqlmine_{argument}_table AS NOT MATERIALIZED ({select}),\n", feed
 
 
 def _items(tables: list[str], has_source: bool) -> str:
@@ -118,7 +119,13 @@ def table_macro(function: Function, has_cluster: bool) -> str:
     )
 
 
+def _with_private_names(macro: str) -> str:
+    """Give the common table expressions names that no table has, since they would hide it from `query_table`."""
+    names = re.findall(r"(?m)^(?:WITH )?(_sqlmine_\w+) AS [A-Z ]*\(", macro)
+    return re.sub(rf"\b({'|'.join(names)})\b", rf"\1_{secrets.token_hex(4)}", macro)
+
+
 @cache
 def all_macros(has_cluster: bool) -> str:
-    tables = (table_macro(FUNCTIONS[name], has_cluster) for name in SHAPE_OF)
+    tables = (_with_private_names(table_macro(FUNCTIONS[name], has_cluster)) for name in SHAPE_OF)
     return "\n".join([_text("helpers"), _text("scalars"), *tables])

@@ -28,9 +28,11 @@ def _create_udfs(connection: Any) -> None:
 
 
 def register(connection: duckdb.DuckDBPyConnection, executor: Any = None) -> None:
-    session = session_of(connection)
     # An unused temporary sequence marks the macros as present: it is much quicker to look up than they are.
-    if executor in (None, session.executor) and _lists(connection, "sequence", "_sqlmine_registered"):
+    is_registered = _lists(connection, "sequence", "_sqlmine_registered")
+    number = connection.execute("SELECT _sqlmine_session()").fetchall()[0][0] if is_registered else None
+    session = session_of(connection, number)
+    if is_registered and executor in (None, session.executor):
         return
     with _lock:
         if not _lists(connection, "function", "_sqlmine_fisher"):

@@ -40,16 +40,22 @@ class Session:
             _runs.pop(self.runs.pop()).close()
 
 
-def session_of(connection: Any) -> Session:
+def session_of(connection: Any, number: int | None = None) -> Session:
+    """Tie a session to this Python object. DuckDB's default connection outlives its objects, and so has a number."""
     if connection not in _by_connection:
-        session = _by_connection[connection] = Session(next(_numbers))
-        _sessions[session.number] = session
-        weakref.finalize(connection, lambda: _sessions.pop(session.number).close_runs())
+        session = _by_connection[connection] = numbered_session(number or next(_numbers))
+        weakref.finalize(connection, _forget, session)
     return _by_connection[connection]
 
 
+def _forget(session: Session) -> None:
+    session.close_runs()
+    if session.executor is None:
+        _sessions.pop(session.number, None)
+
+
 def numbered_session(number: int) -> Session:
-    return _sessions[number]
+    return _sessions.setdefault(number, Session(number))
 
 
 def numbered_run(number: int) -> "Run":

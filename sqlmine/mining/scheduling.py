@@ -24,10 +24,11 @@ class Task(NamedTuple):
     reports_root: bool = True
 
 
-def plan_tasks(sis: Sis, threads: int, in_turns: bool) -> list[Task]:
+def plan_tasks(sis: Sis, threads: int, in_turns: bool, shares_children: bool) -> list[Task]:
     """Small groups go several to a task, and large ones are split by the children of their root.
 
-    With `in_turns`, one task per thread takes every so-many-th child, and those tasks must run at the same time."""
+    With `in_turns`, one task per thread takes every so-many-th child, and those tasks must run at the same time.
+    With `shares_children`, tasks may split one child, which needs them all to find the same tail for it."""
     groups = sis.vocabulary.groups
     if threads == 1 or not len(groups):
         return [Task(0, len(groups) - 1)]
@@ -45,7 +46,7 @@ def plan_tasks(sis: Sis, threads: int, in_turns: bool) -> list[Task]:
         elif in_turns:
             tasks += [Task(first, first, len(counts) - 1 - turn, step=threads) for turn in range(threads)]
         else:
-            tasks += _split(first, counts, int(shares[first]), threads, bool(group["is_dense"]))
+            tasks += _split(first, counts, int(shares[first]), threads * shares_children, bool(group["is_dense"]))
     return tasks
 
 
@@ -54,7 +55,7 @@ def _split(group: int, counts: Array, wanted: int, threads: int, is_dense: bool)
     costs = np.cumsum(counts[::-1] / counts.sum() + 1 / len(counts)) * (wanted / 2)
     starts = np.flatnonzero(np.diff(costs // 1, prepend=-1)).tolist()
     # Few children cannot keep many threads busy. Threads then share a child, each repeating its projection.
-    parts = -(-4 * threads // len(counts)) * (threads // 2 if is_dense and threads > 3 else 1)
+    parts = max(-(-4 * threads // len(counts)), 1) * (threads // 2 if is_dense and threads > 3 else 1)
     last = len(counts) - 1
     return [
         Task(group, group, last - start, last + 1 - end, 1, part, parts, start == 0 and part == 0)

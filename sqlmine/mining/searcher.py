@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -154,10 +155,14 @@ class Searcher:
 
 
 def run_search(
-    sis: Sis, control: Control, new_searcher: Callable[[], Searcher], in_turns: bool = False
+    sis: Sis,
+    control: Control,
+    new_searcher: Callable[[], Searcher],
+    in_turns: bool = False,
+    shares_children: bool = False,
 ) -> list[pa.Table]:
     """Let each thread take the next task until none is left. Returns the rows in task order."""
-    began, tasks = time.perf_counter(), plan_tasks(sis, control.threads, in_turns)
+    began, tasks = time.perf_counter(), plan_tasks(sis, control.threads, in_turns, shares_children)
     found: list[list[pa.Table]] = [[] for _ in tasks]
     numbers, failed, failures = iter(range(len(tasks))), threading.Event(), []
 
@@ -192,4 +197,6 @@ def search(sis: Sis, request: Request, control: Control) -> pa.Table:
     """Find the frequent, closed or maximal itemsets. With `top`, these are some rows that include the best."""
     allowance = Allowance(None if request.top else request.max_rows, control.result_bytes)
     kernel = _KERNELS[request.kind]
-    return concatenated(run_search(sis, control, lambda: Searcher(kernel, sis, request, control, allowance)))
+    new_searcher = partial(Searcher, kernel, sis, request, control, allowance)
+    # With `top`, each thread has a threshold of its own, and so its own idea of a child's tail.
+    return concatenated(run_search(sis, control, new_searcher, shares_children=not request.top))
