@@ -50,7 +50,7 @@ def recognise(grid: Grid, hints: Hints) -> Reading:
     if not sample.rows and grid.column_types is None:
         raise InputError(f"{grid.path} has a header but no rows. If that line is a basket, pass --no-header.")
     if header and grid.column_types is None and _is_units_row(rows):
-        raise InputError(f"{grid.place} {rows[0].line} holds units, not data. Remove it.")
+        raise InputError(f"{grid.place} {rows[0].line}: this row holds units, not data. Remove it.")
     reading = _Recogniser(grid, sample, hints).reading()
     reading.first_line = rows[0].line if rows else 1
     if titles:

@@ -71,6 +71,7 @@ def test_wild_files_need_no_option(con, expected):
         ("glob[1].csv.gz", gzip.compress(LONG.encode(), mtime=0), TEA),
         ("break.csv", LONG + '3,"a\nb"\n', [*TEA, ["a\nb"]]),
         ("fenced.csv", "```csv\ntea,jam\ntea\n```\n", TEA),
+        ("floats.csv", "1,2.0,3.0\n2,,\n3,2.0,\n", [[1, 2, 3], [2], [2, 3]]),
         ("joined.csv", LONG + "order_id,product\n", TEA),
         ("onehot.csv", "tea,jam\n1,1\n2,0\n0,0\n", [*TEA, []]),
         ("lists.csv", "id,items\n1,\"['a, b', 'c']\"\n2,['c']\n", [["a, b", "c"], ["c"]]),
@@ -111,9 +112,10 @@ def test_a_surprise_past_the_sample_is_read_rightly(con, save, name, start, late
         ("a.dat", "1 2\n" * MANY + "3 x\n", MANY + 1),
         ("a.jsonl", '["tea"]\n["jam\n', 2),
         ("a.csv", LONG + "Total,\n", 5),
+        ("a.csv", "tea,jam\n-,-\n1,0\n0,1\n", 2),
         ("a.arff", ARFF + "t,2\n", 5),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_bad_line_is_named_and_the_old_table_stays(con, save, name, content, line):
     con.execute("CREATE TABLE t AS SELECT 42")
