@@ -61,7 +61,12 @@ def test_awkward_names_expressions_and_groups(db):
     plain_sql(db, 'CREATE SCHEMA s; CREATE VIEW s."my; t" AS SELECT basket "order id", item "it""em", item sku FROM t')
     arguments = ["s.My; t", "--db", db, "--basket", "order id", "--min-support", 1]
     rows = run_json("mine", "frequent", *arguments, "--item", "upper(sku)", "--per", '"order id" <= 3')
-    assert [list(row.values())[:2] for row in rows] == [[True, ["A"]], [True, ["B"]], [True, ["A", "B"]]]
+    assert [list(row.values())[:2] for row in rows] == [
+        [False, ["E"]],
+        [True, ["A"]],
+        [True, ["B"]],
+        [True, ["A", "B"]],
+    ]
     assert run_json("mine", "frequent", *arguments, "--item", 'it"em') == []
 
 
