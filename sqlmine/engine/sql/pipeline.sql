@@ -12,7 +12,7 @@ _sqlmine_fed AS (
     SELECT _sqlmine_checked(_sqlmine_finish(_sqlmine_id, $rows_fed)) AS _run, $item_lists AS _item_lists, * FROM $fed
 ),
 -- DuckDB, not Python, sorts the distinct values and says which are equal: it knows the types and collations.
-_sqlmine_values AS (
+_sqlmine_distinct AS (
     SELECT _run, _item_lists, _group_type, _item_type, $items AS _known_items,
            list_transform(flatten(list_transform(_item_lists, lambda _list: _list['texts'])),
                           lambda _text: try(cast_to_type(_text, _item_type))) AS _listed_items,
@@ -21,7 +21,7 @@ _sqlmine_values AS (
 ),
 _sqlmine_graded AS (
     SELECT *, list_grade_up(_unsorted_items) AS _item_order, list_grade_up(_unsorted_groups) AS _group_order
-    FROM (SELECT *, $all_items AS _unsorted_items FROM _sqlmine_values)
+    FROM (SELECT *, $all_items AS _unsorted_items FROM _sqlmine_distinct)
 ),
 _sqlmine_sorted AS (
     SELECT *, list_select(_unsorted_items, _item_order) AS _items, list_select(_unsorted_groups, _group_order) AS _groups
