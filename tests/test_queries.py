@@ -93,10 +93,9 @@ def test_tables_and_columns_named_like_our_internals(con):
     sql = scalar(con, "SELECT string_agg(macro_definition) FROM duckdb_functions() WHERE database_name = 'temp'")
     names = {"source", "basket", "item", *re.findall(r'(\w+)"?(?:\([\w, ]+\))? AS (?:NOT )?(?:MATERIALIZED )?\(', sql)}
     assert len(names) > 3
-    for name in sorted(names):
-        con.execute(f'CREATE TABLE "{name}" AS SELECT basket AS id, item AS "{name}" FROM sales')
-        with right_or_refused(name):
-            assert mined_counts(con, arguments=f'"{name}", id, "{name}"') == COUNTS
+    for name in sorted(re.sub(r"_[0-9a-f]{8}$", "", name) for name in names):  # without the part drawn at random
+        con.execute(f'CREATE OR REPLACE TABLE "{name}" AS SELECT basket AS id, item AS "{name}" FROM sales')
+        assert mined_counts(con, arguments=f'"{name}", id, "{name}"') == COUNTS
     assert mined_counts(con) == COUNTS
 
 

@@ -1,7 +1,7 @@
 """From the order in which DuckDB sorted the distinct values, to the codes that mining uses and the labels it writes."""
 
 from dataclasses import dataclass
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -79,11 +79,9 @@ def _family(sql_type: str) -> str:
     return "number" if is_number else sql_type
 
 
-def _is_same_number(typed: str, cast: str) -> bool:
-    try:
-        return Decimal(typed) == Decimal(cast)
-    except InvalidOperation:
-        return False
+def _is_same_number(typed: str, cast: str, item_type: str) -> bool:
+    """Did the cast keep the value? Floating types round whatever is written for them, so that is no change."""
+    return item_type in ("FLOAT", "DOUBLE") or Decimal(typed) == Decimal(cast)
 
 
 def listed_codes(
@@ -102,6 +100,6 @@ def listed_codes(
                 f"{option} has {text[:40]!r}, of type {list_type.partition('[')[0]}, which cannot be compared with "
                 f"the items, of type {item_type[:40]}: write it, or cast it, as that type."
             )
-        is_exact = cast is not None and (wanted != "number" or _is_same_number(text, cast))
+        is_exact = cast is not None and (wanted != "number" or _is_same_number(text, cast, item_type))
         found.append(code if is_exact else -1)
     return tuple(found)

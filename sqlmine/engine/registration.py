@@ -1,13 +1,14 @@
 """Give a connection our functions. Nothing is written to its database: macros are temporary, UDFs live in memory."""
 
 import threading
+from functools import partial
 from typing import Any
 
 import duckdb
 
 from sqlmine.engine.macros import all_macros
 from sqlmine.engine.sessions import session_of
-from sqlmine.engine.udfs import UDFS, fisher
+from sqlmine.engine.udfs import UDFS, fisher, planned
 
 _lock = threading.Lock()
 
@@ -18,13 +19,11 @@ def _lists(connection: duckdb.DuckDBPyConnection, kind: str, name: str) -> bool:
 
 
 def _create_udfs(connection: Any) -> None:
-    functions = {name: (function, None, returns, True) for name, (function, returns) in UDFS.items()}
-    for name, (function, parameters, returns, has_effects) in (
-        functions | {"_sqlmine_fisher": (fisher, ["BIGINT"] * 4, "DOUBLE", False)}
-    ).items():
-        connection.create_function(
-            name, function, parameters, returns, type="arrow", null_handling="special", side_effects=has_effects
-        )
+    create = partial(connection.create_function, type="arrow", null_handling="special")
+    for name, (function, returns) in UDFS.items():
+        create(name, function, None, returns, side_effects=True)
+    create("_sqlmine_planned", planned, ["BIGINT"], "BIGINT")
+    create("_sqlmine_fisher", fisher, ["BIGINT"] * 4, "DOUBLE")
 
 
 def register(connection: duckdb.DuckDBPyConnection, executor: Any = None) -> None:

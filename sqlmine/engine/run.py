@@ -72,6 +72,10 @@ class Run:
         self._worker: threading.Thread | None = None
         self._waits, self._settled = 0, threading.Event()
 
+    @property
+    def is_running(self) -> bool:
+        return not (self._done.is_set() or self.control.is_cancelled)
+
     def keep(self, name: str, rows: pa.Array) -> None:
         with self._lock:
             self.lists[name].batches.append(rows)
@@ -151,6 +155,8 @@ class Run:
 
     def wait(self, rows: int) -> Array:
         """Start the work if need be, and wait a moment. Return the number of slots to fetch, or 0 if not done."""
+        if self.control.is_cancelled:
+            raise Stopped
         slots = np.zeros(rows, np.int64)
         with self._lock:
             self._answer, self._waits = weakref.ref(slots), self._waits + 1
@@ -184,7 +190,7 @@ class Run:
             self.control.facts["seconds"] = time.perf_counter() - self._began
             self._release_input()
             self._done.set()
-            if self.control.cancelled and self.control.cancelled.is_set():
+            if self.control.is_cancelled:
                 self.batches = None
 
     def _watch(self) -> None:
@@ -201,8 +207,7 @@ class Run:
         self.lists, self.interners, self.remote = {}, {}, None
 
     def close(self) -> None:
-        if self.control.cancelled:
-            self.control.cancelled.set()
+        self.control.cancel()
         self.batches = None
         self._settled.set()
         if self._worker is None:

@@ -2,6 +2,7 @@
 
 import itertools
 import weakref
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +24,8 @@ class Session:
 
     number: int
     executor: Any = None
+    connection: Callable[[], Any] = lambda: None  # a weak reference
+    is_on_main_thread: bool = False
     query: int = -1
     runs: list[int] = field(default_factory=list)
     latest: "Control | None" = None
@@ -35,6 +38,17 @@ class Session:
         self.runs.append(number)
         return number
 
+    @property
+    def is_running(self) -> bool:
+        return any(run.is_running for run in self._open_runs())
+
+    def cancel_runs(self) -> None:
+        for run in self._open_runs():
+            run.control.cancel()
+
+    def _open_runs(self) -> list["Run"]:
+        return [run for number in list(self.runs) if (run := _runs.get(number))]
+
     def close_runs(self) -> None:
         while self.runs:
             _runs.pop(self.runs.pop()).close()
@@ -44,6 +58,7 @@ def session_of(connection: Any, number: int | None = None) -> Session:
     """Tie a session to this Python object. DuckDB's default connection outlives its objects, and so has a number."""
     if connection not in _by_connection:
         session = _by_connection[connection] = numbered_session(number or next(_numbers))
+        session.connection = weakref.ref(connection)
         weakref.finalize(connection, _forget, session)
     return _by_connection[connection]
 
@@ -56,6 +71,10 @@ def _forget(session: Session) -> None:
 
 def numbered_session(number: int) -> Session:
     return _sessions.setdefault(number, Session(number))
+
+
+def all_sessions() -> list[Session]:
+    return list(_sessions.values())
 
 
 def numbered_run(number: int) -> "Run":
@@ -76,6 +95,4 @@ def fail_run(number: int, message: str) -> str:
 def progress(connection: Any) -> tuple[str, float | None] | None:
     """Return the stage of the call that is running on this connection, and the fraction done if known."""
     session = _by_connection.get(connection)
-    control = session.latest if session else None
-    is_running = control and "seconds" not in control.facts and not (control.cancelled and control.cancelled.is_set())
-    return control.progress if control and is_running else None
+    return session.latest.progress if session and session.latest and session.is_running else None

@@ -14,6 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from sqlmine.engine.arguments import checked_arguments
+from sqlmine.engine.interrupts import watch_for_ctrl_c
 from sqlmine.engine.sessions import fail_run, numbered_run, numbered_session
 from sqlmine.engine.shapes import SHAPES, batch_type
 from sqlmine.errors import InputError, SqlmineError
@@ -197,6 +198,12 @@ def facts(session: Column) -> pa.Array:
     control = numbered_session(session[0].as_py()).latest
     known = {"partitions": 1, "passes": 1} | dict(control.facts) if control else {}
     return pa.array([[{"name": name, "value": float(known.get(name, 0))} for name in _FACTS if known]] * len(session))
+
+
+def planned(session: Column) -> Column:
+    """Declared free of side effects, so that DuckDB evaluates it while it plans, on the caller's thread."""
+    watch_for_ctrl_c(numbered_session(session[0].as_py()))
+    return session
 
 
 def fisher(count: Column, antecedent_count: Column, consequent_count: Column, baskets: Column) -> pa.Array:

@@ -49,8 +49,16 @@ class Control:
     def result_bytes(self) -> int:
         return self.memory_limit * 2 // 5
 
+    def cancel(self) -> None:
+        if self.cancelled:
+            self.cancelled.set()
+
+    @property
+    def is_cancelled(self) -> bool:
+        return self.cancelled is not None and self.cancelled.is_set()
+
     def check(self) -> None:
-        if (self.cancelled and self.cancelled.is_set()) or time.monotonic() > self.deadline:
+        if self.is_cancelled or time.monotonic() > self.deadline:
             raise Stopped
 
     def map(self, function: Callable[[Task], Outcome], tasks: Iterable[Task]) -> Iterator[Outcome]:

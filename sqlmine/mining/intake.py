@@ -75,6 +75,7 @@ class Intake:
         self._encoded.clear()
 
     def _encode(self, pending: list[tuple[pa.ChunkedArray, ...]]) -> None:
+        self._control.check()
         if not pending:
             return
         baskets, *values = (pa.concat_arrays([whole(part) for part in column]) for column in zip(*pending, strict=True))

@@ -3,7 +3,7 @@ CREATE OR REPLACE TEMP MACRO $function($parameters) AS TABLE
 WITH $inputs
 _sqlmine_run AS MATERIALIZED (
     SELECT _sqlmine_checked(_sqlmine_open(
-        _sqlmine_session(), current_query_id(), '$function', $options, $names,
+        _sqlmine_planned(_sqlmine_session()), current_query_id(), '$function', $options, $names,
         current_setting('threads'), current_setting('memory_limit'), current_setting('temp_directory')
     )) AS _sqlmine_id
 ),
