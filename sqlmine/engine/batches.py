@@ -10,9 +10,10 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
+from sqlmine.engine.dictionary import Decoder
 from sqlmine.engine.shapes import SHAPES
 from sqlmine.errors import InputError
-from sqlmine.mining.arrays import ITEMSET, Array, starts_of, to_arrow, to_numpy
+from sqlmine.mining.arrays import ITEMSET, Array, from_lists, starts_of, to_arrow, to_numpy
 
 _VECTOR = 2048
 _VECTORS_PER_THREAD = 60  # DuckDB deals out a sorted scan in runs of this many vectors
@@ -39,11 +40,15 @@ def _cut(piece: pa.RecordBatch) -> list[tuple[pa.RecordBatch, int]]:
 
 
 class Batches:
-    def __init__(self, result: Result, shape: str, threads: int, is_direct: bool) -> None:
-        self._names, self._by_group = SHAPES[shape], result.by_group
-        self._empty = pa.RecordBatch.from_arrays(
-            [pa.nulls(0, kind) for kind in result.rows.schema.types], schema=result.rows.schema
+    def __init__(self, result: Result, shape: str, threads: int, items: Decoder | None, groups: Decoder) -> None:
+        """`items` is None if the lists hold the items themselves."""
+        self._items, self._groups = items, groups
+        self._names, self._by_group = (
+            SHAPES[shape],
+            {name: values.astype(np.int32) for name, values in result.by_group.items()},
         )
+        no_rows = [pa.nulls(0, kind) for kind in result.rows.schema.types]
+        self._empty = self._struct(pa.RecordBatch.from_arrays(no_rows, schema=result.rows.schema))
         batches: list[list[pa.RecordBatch]] = []
         work: list[int] = []
         rows = _BATCH_ROWS
@@ -55,7 +60,7 @@ class Batches:
                 work.append(rows := 0)
             batches[-1].append(piece)
             rows += len(piece) if len(piece) < _SMALL_ROWS else _BATCH_ROWS
-            work[-1] += values * (1 if is_direct else 6) + 6 * len(piece)
+            work[-1] += values * (1 if items is None else 4) + 6 * len(piece)
         # Making slots for several threads takes some milliseconds, which only a large result wins back.
         sharers = min(threads, 8, sum(work) // 4_000_000)
         vectors = np.arange(len(batches))
@@ -77,12 +82,20 @@ class Batches:
                     raise InputError("A result was read twice, as in a recursive query: store it in a table first.")
                 pieces += (batch := self._waiting.pop(slot))
                 lengths[at] = sum(map(len, batch))
-        rows = pieces[0] if len(pieces) == 1 else pa.concat_batches(pieces or [self._empty])
-        columns = [rows[name] if name not in self._by_group else self._spread(name, rows) for name in self._names]
-        return pa.LargeListArray.from_arrays(
-            to_arrow(starts_of(lengths)), pa.StructArray.from_arrays(columns, self._names)
-        )
+        rows = self._struct(pieces[0] if len(pieces) == 1 else pa.concat_batches(pieces)) if pieces else self._empty
+        return pa.LargeListArray.from_arrays(to_arrow(starts_of(lengths)), rows)
 
-    def _spread(self, name: str, rows: pa.RecordBatch) -> pa.Array:
-        values = self._by_group[name].astype(np.int32, copy=False)
-        return to_arrow(np.full(len(rows), values[0]) if len(values) == 1 else values[to_numpy(rows["group"])])
+    def _struct(self, rows: pa.RecordBatch) -> pa.Array:
+        return pa.StructArray.from_arrays([self._column(name, rows) for name in self._names], self._names)
+
+    def _column(self, name: str, rows: pa.RecordBatch) -> pa.Array:
+        if name in self._by_group:
+            values = self._by_group[name]
+            spread = np.full(len(rows), values[0]) if len(values) == 1 else values[to_numpy(rows["group"])]
+            return to_arrow(spread)
+        if name == "group":
+            return self._groups.decode(to_numpy(rows[name]))
+        if rows[name].type == ITEMSET and self._items:
+            offsets, codes = from_lists(rows[name])
+            return pa.LargeListArray.from_arrays(to_arrow(offsets), self._items.decode(codes))
+        return rows[name]

@@ -61,13 +61,38 @@ def item_codes(codes: Array, interner: Interner, item_type: str) -> Array:
     return codes
 
 
-def direct_labels(dictionary: Dictionary, interners: list[Interner]) -> Array | None:
-    """Return each code's value if all are 32-bit integers, so that results need no decoding."""
-    values = np.zeros(len(dictionary.codes), np.int64)
-    known = np.concatenate([to_numpy(interner.keys()) for interner in interners])
-    values[: len(known)] = known
-    labels = values[dictionary.order]
-    return labels.astype(np.int32) if np.array_equal(labels, labels.astype(np.int32)) else None
+class Decoder:
+    """Turns codes into the values as they came, integers or texts, for DuckDB to cast to their type."""
+
+    def __init__(self, dictionary: Dictionary, interners: list[Interner]) -> None:
+        keys = [interner.keys() for interner in interners]
+        # Values that only DuckDB has are in no result, so any stand-in will do for them.
+        numbers = np.minimum(dictionary.order, sum(map(len, keys)))
+        self._text: list[pa.Buffer] | None = None
+        if any(interner.holds_texts for interner in interners):
+            texts = pa.concat_arrays(
+                [*(values.cast(pa.large_string()) for values in keys), pa.nulls(1, pa.large_string())]
+            )
+            views = texts.cast(pa.string_view())  # 16 bytes each, which refer to the text instead of copying it
+            self._text = views.buffers()[2:]
+            self._values = np.frombuffer(views.buffers()[1], np.complex128, len(views))[numbers]
+        else:
+            self._values = np.concatenate([*map(to_numpy, keys), [0]])[numbers]
+
+    def direct_labels(self) -> Array | None:
+        """Return the values if all are 32-bit integers: kernels can then write them in place of codes."""
+        if self._text is None and np.array_equal(labels := self._values.astype(np.int32), self._values):
+            return labels
+        return None
+
+    def decode(self, codes: Array) -> pa.Array:
+        """The code after the last stands for NULL."""
+        if not len(self._values):
+            return pa.nulls(len(codes), pa.int64())
+        values, is_known = self._values.take(codes, mode="clip"), codes < len(self._values)
+        validity = None if is_known.all() else pa.py_buffer(np.packbits(is_known, bitorder="little"))
+        kind = pa.int64() if self._text is None else pa.string_view()
+        return pa.Array.from_buffers(kind, len(codes), [validity, pa.py_buffer(values), *(self._text or ())])
 
 
 def _family(sql_type: str) -> str:

@@ -38,7 +38,7 @@ class Call:
     options: Options
     control: Control
     n_items: int
-    labels: Array
+    labels: Array | None
     is_grouped: bool
     load: Callable[[], Partitions]
     tables: dict[str, pa.Table]

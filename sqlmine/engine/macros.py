@@ -6,7 +6,16 @@ from functools import cache
 from importlib.resources import files
 from string import Template
 
-from sqlmine.engine.shapes import DOUBLE_COLUMNS, LIST_COLUMNS, LIST_INPUTS, REPORTS_BASKETS, SHAPE_OF, input_columns
+from sqlmine.engine.shapes import (
+    DOUBLE_COLUMNS,
+    LIST_COLUMNS,
+    LIST_INPUTS,
+    REPORTS_BASKETS,
+    SHAPE_OF,
+    SHAPES,
+    batch_functions,
+    input_columns,
+)
 from sqlmine.options import FUNCTIONS, ITEM_LISTS, OPTIONS, Function
 
 _COUNTS = {"n": "count", "a": "antecedent_count", "c": "consequent_count", "all": "baskets"}
@@ -114,7 +123,9 @@ def table_macro(function: Function, has_cluster: bool) -> str:
         items=_items(tables, has_source),
         all_items="list_concat(_known_items, _listed_items)" if item_lists else "_known_items",
         shape=SHAPE_OF[function.name],
-        group="unnest(_sqlmine_group(_row['group'], _done))," if "per" in function.options else "",
+        group="unnest(cast_to_type(row(cast_to_type(_row['group'], _any_group)), _group_type)),"
+        if "per" in function.options
+        else "",
         columns=columns_sql(SHAPE_OF[function.name]),
     )
 
@@ -125,7 +136,16 @@ def _with_private_names(macro: str) -> str:
     return re.sub(rf"\b({'|'.join(names)})\b", rf"\1_{secrets.token_hex(4)}", macro)
 
 
+def _batch_macro(shape: str) -> str:
+    """A function's return type is fixed, so there is one for each way of sending items and groups. This picks it."""
+    overloads = (
+        f"(_item {item.replace('VARCHAR', '')}, _group {group.replace('VARCHAR', '')}, _run, _slot) AS {name}(_run, _slot)"
+        for name, (item, group) in batch_functions(shape).items()
+    )
+    return f"CREATE OR REPLACE TEMP MACRO _sqlmine_{shape}_batch {', '.join(overloads)};"
+
+
 @cache
 def all_macros(has_cluster: bool) -> str:
     tables = (_with_private_names(table_macro(FUNCTIONS[name], has_cluster)) for name in SHAPE_OF)
-    return "\n".join([_text("helpers"), _text("scalars"), *tables])
+    return "\n".join([_text("helpers"), _text("scalars"), *map(_batch_macro, SHAPES), *tables])

@@ -13,7 +13,7 @@ import pyarrow as pa
 from sqlmine.engine.arguments import LEFT_OUT, Arguments
 from sqlmine.engine.batches import Batches
 from sqlmine.engine.cluster import ParquetSource, RemoteSource
-from sqlmine.engine.dictionary import direct_labels, item_codes, listed_codes, make_dictionary
+from sqlmine.engine.dictionary import Decoder, item_codes, listed_codes, make_dictionary
 from sqlmine.engine.jobs import JOBS, Call
 from sqlmine.engine.shapes import LIST_COLUMNS, LIST_INPUTS, REPORTS_BASKETS, SHAPE_OF, input_columns
 from sqlmine.mining.arrays import Array, table_of, to_numpy, whole
@@ -109,11 +109,10 @@ class Run:
         items: tuple[Array, Array],
         groups: tuple[Array, Array],
         item_type: str,
-        is_integer: bool,
         lists: list[dict[str, Any]],
         casts: list[str | None],
-    ) -> bool:
-        """Take DuckDB's order of the items and groups. Return whether the labels will be the items themselves."""
+    ) -> None:
+        """Take the order in which DuckDB sorted the items and groups, each with its ties, and code everything."""
         interners = list(self.interners.values())
         dictionary = make_dictionary(*items, interners)
         *own_codes, listed = np.split(dictionary.codes, np.cumsum([interner.count for interner in interners]))
@@ -128,12 +127,9 @@ class Run:
                 found = listed_codes(option, given["type"], texts, casts[: len(texts)], listed[: len(texts)], item_type)
                 self.options = replace(self.options, **{option: found})  # type: ignore[arg-type]
                 casts, listed = casts[len(texts) :], listed[len(texts) :]
-        direct = (
-            direct_labels(dictionary, interners)
-            if is_integer and not any(interner.holds_texts for interner in interners)
-            else None
-        )
-        n_items, group_codes = len(dictionary.codes), make_dictionary(*groups, [self.intake.groups]).codes
+        group_dictionary, items_decoder = make_dictionary(*groups, [self.intake.groups]), Decoder(dictionary, interners)
+        n_items, group_codes, labels = len(dictionary.codes), group_dictionary.codes, items_decoder.direct_labels()
+        self._decoders = items_decoder if labels is None else None, Decoder(group_dictionary, [self.intake.groups])
         n_groups = len(group_codes) + 1  # the last is NULL, which is also the one group of an ungrouped call
         coding = Coding(
             codes.get("source", np.empty(0)), np.append(np.int32(n_groups - 1), group_codes), n_items, n_groups
@@ -143,15 +139,13 @@ class Run:
             options=self.options,
             control=self.control,
             n_items=n_items,
-            labels=np.arange(1, n_items + 1, dtype=np.int32) if direct is None else direct,
+            labels=labels,
             is_grouped=self.is_grouped,
-            load=lambda: self.remote.partitions(coding, self.intake) if self.remote else self.intake.partitions(coding),
+            load=lambda: self.remote.partitions(coding) if self.remote else self.intake.partitions(coding),
             tables={
                 name: table.coded(input_columns(self.function, name), codes[name]) for name, table in self.lists.items()
             },
         )
-        self._is_direct = direct is not None
-        return self._is_direct
 
     def wait(self, rows: int) -> Array:
         """Start the work if need be, and wait a moment. Return the number of slots to fetch, or 0 if not done."""
@@ -181,7 +175,7 @@ class Run:
     def _work(self) -> None:
         try:
             result = JOBS[self.function](self._call)
-            self.batches = Batches(result, SHAPE_OF[self.function], self.control.threads, self._is_direct)
+            self.batches = Batches(result, SHAPE_OF[self.function], self.control.threads, *self._decoders)
             self.control.facts["rows"] = len(result.rows)
         except BaseException as error:
             traceback.clear_frames(error.__traceback__)

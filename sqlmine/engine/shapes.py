@@ -1,5 +1,7 @@
 """What each table function reads besides its source, and the batches in which Python hands its rows to DuckDB."""
 
+from itertools import product
+
 # The columns read from each kind of table argument. The lists come first.
 LIST_INPUTS = {
     "patterns": ("itemset",),
@@ -40,7 +42,13 @@ def input_columns(function: str, argument: str) -> tuple[str, ...]:
     return LIST_INPUTS[argument] + (("confidence", "lift") if function == "recommend" else ())
 
 
-def batch_type(shape: str) -> str:
-    kinds = dict.fromkeys(LIST_COLUMNS, "INTEGER[]") | dict.fromkeys(DOUBLE_COLUMNS, "DOUBLE")
+def batch_functions(shape: str) -> dict[str, tuple[str, str]]:
+    """Name a function for each pair of types in which items and groups can be sent."""
+    wires = product(("INTEGER", "BIGINT", "VARCHAR"), ("BIGINT", "VARCHAR"))
+    return {f"_sqlmine_{shape}_{item}_{group}".lower(): (item, group) for item, group in wires}
+
+
+def batch_type(shape: str, item: str, group: str) -> str:
+    kinds = dict.fromkeys(LIST_COLUMNS, f"{item}[]") | dict.fromkeys(DOUBLE_COLUMNS, "DOUBLE") | {"group": group}
     fields = (f'"{name}" {kinds.get(name, "INTEGER")}' for name in SHAPES[shape])
     return f"STRUCT({', '.join(fields)})[]"

@@ -3,6 +3,7 @@
 They are module-level and keep no reference to a connection: all connections to a database share them.
 """
 
+import ctypes
 import re
 import threading
 import traceback
@@ -16,7 +17,7 @@ import pyarrow as pa
 from sqlmine.engine.arguments import checked_arguments
 from sqlmine.engine.interrupts import watch_for_ctrl_c
 from sqlmine.engine.sessions import fail_run, numbered_run, numbered_session
-from sqlmine.engine.shapes import SHAPES, batch_type
+from sqlmine.engine.shapes import SHAPES, batch_functions, batch_type
 from sqlmine.errors import InputError, SqlmineError
 from sqlmine.mining.arrays import from_lists, to_arrow, to_numpy, whole
 from sqlmine.mining.control import Control, Stopped
@@ -40,6 +41,7 @@ _CORRELATED = (
     "A mining function cannot depend on the rows of an outer query, as in a correlated or lateral subquery: "
     "to mine each group on its own, use per := column."
 )
+_thread = threading.local()
 _failures: dict[int, str] = {}  # by thread; threading.local does not last from one call to the next on DuckDB's threads
 
 
@@ -55,9 +57,7 @@ def _message(error: BaseException) -> str:
     return "sqlmine failed unexpectedly:\n" + "".join(traceback.format_exception(error))
 
 
-def _udf(
-    returns: str, names: tuple[str, ...] = (), of_run: bool = True
-) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def _udf(returns: str, name: str = "", of_run: bool = True) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Register a function. If it fails, its run ends and it returns NULL, for SQL to fetch the message and raise it."""
 
     def register(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -70,8 +70,7 @@ def _udf(
                 _failures[threading.get_ident()] = message
                 return pa.nulls(len(columns[0]))
 
-        for name in names or (function.__name__,):
-            UDFS[f"_sqlmine_{name}"] = guarded, returns
+        UDFS[name or f"_sqlmine_{function.__name__}"] = guarded, returns
         return guarded
 
     return register
@@ -102,7 +101,7 @@ def failure(rows: Column) -> pa.Array:
     return pa.concat_arrays([_text(_failures.pop(threading.get_ident(), ""))] * len(rows))
 
 
-@_udf("BIGINT", ("open",), of_run=False)
+@_udf("BIGINT", "_sqlmine_open", of_run=False)
 def open_run(
     number: Column,
     query: Column,
@@ -129,9 +128,19 @@ def delegate(run: Column, source: Column, collation: Column, time_zone: Column) 
     return _integers(*[numbered_run(run[0].as_py()).delegate(source[0].as_py(), settings)] * len(run))
 
 
+def _keep_thread_state() -> None:
+    """For each call on one of its own threads, DuckDB makes and frees a Python thread state, which takes longer than
+    the call. One more reference keeps it, at about 20 kB a thread, so only threads that read large sources get one."""
+    ctypes.pythonapi.PyGILState_Ensure()
+    _thread.is_kept = True
+
+
 @_udf("BIGINT")
 def sink(*columns: Column) -> Column:
-    numbered_run(columns[0][0].as_py()).intake.add(*columns[1:])
+    intake = numbered_run(columns[0][0].as_py()).intake
+    intake.add(*columns[1:])
+    if intake.rows and not hasattr(_thread, "is_kept"):
+        _keep_thread_state()
     return columns[0]
 
 
@@ -159,7 +168,7 @@ def texts(run: Column, name: Column) -> pa.Array:
     return _listed(keys.view(pa.large_string()) if len(keys) else pa.nulls(0, pa.large_string()))
 
 
-@_udf("BOOLEAN")
+@_udf("BIGINT")
 def prepare(
     run: Column,
     item_order: Column,
@@ -167,17 +176,13 @@ def prepare(
     group_order: Column,
     group_ties: Column,
     item_type: Column,
-    is_integer: Column,
     lists: Column,
     casts: Column,
-) -> pa.Array:
-    items, groups = (
-        (from_lists(item_order)[1], from_lists(item_ties)[1]),
-        (from_lists(group_order)[1], from_lists(group_ties)[1]),
-    )
-    return _integers(
-        numbered_run(_only(run)).prepare(items, groups, *map(_only, (item_type, is_integer, lists, casts)))
-    )
+) -> Column:
+    items = from_lists(item_order)[1], from_lists(item_ties)[1]
+    groups = from_lists(group_order)[1], from_lists(group_ties)[1]
+    numbered_run(_only(run)).prepare(items, groups, *map(_only, (item_type, lists, casts)))
+    return run
 
 
 @_udf("BIGINT")
@@ -190,7 +195,8 @@ def batch(run: Column, slots: Column) -> pa.Array:
 
 
 for _shape in SHAPES:
-    _udf(batch_type(_shape), (f"{_shape}_batch",))(batch)
+    for _name, _wires in batch_functions(_shape).items():
+        _udf(batch_type(_shape, *_wires), _name)(batch)
 
 
 @_udf("STRUCT(name VARCHAR, value DOUBLE)[]", of_run=False)

@@ -73,7 +73,9 @@ def _repeated(table: pa.Table, numbers: Array, partitions: Partitions, allowance
     return pa.concat_tables(partitions.control.map(lambda piece: take(table, piece), pieces))
 
 
-def matching_baskets(partitions: Partitions, patterns: pa.Table, labels: Array, allowance: Allowance) -> pa.Table:
+def matching_baskets(
+    partitions: Partitions, patterns: pa.Table, labels: Array | None, allowance: Allowance
+) -> pa.Table:
     patterns = distinct(patterns, "itemset")
     numbers, baskets = matches(partitions, whole(patterns["itemset"]), allowance)
     return _repeated(relabelled(patterns, labels), numbers, partitions, allowance).append_column(
@@ -81,7 +83,9 @@ def matching_baskets(partitions: Partitions, patterns: pa.Table, labels: Array, 
     )
 
 
-def recommend(partitions: Partitions, rules: pa.Table, top: int, labels: Array, allowance: Allowance) -> pa.Table:
+def recommend(
+    partitions: Partitions, rules: pa.Table, top: int, labels: Array | None, allowance: Allowance
+) -> pa.Table:
     """A rule offers each item of its consequent. A NULL confidence or lift ranks last."""
     offsets, items = from_lists(rules["consequent"])
     offers = take(rules.drop_columns("consequent"), owners(offsets))

@@ -1,7 +1,7 @@
 -- The result columns of each shape of batch. A line "-- shape: name" starts one.
 
 -- shape: itemsets
-_sqlmine_itemset(_row['itemset'], _done) AS itemset,
+cast_to_type(_row['itemset'], [_any_item]) AS itemset,
 len(_row['itemset']) AS size,
 _row['count']::BIGINT AS count,
 _row['count'] / nullif(_row['baskets'], 0) AS support
@@ -14,8 +14,8 @@ _row['min_count']::BIGINT AS min_count,
 _row['summary_rows']::BIGINT AS summary_rows
 
 -- shape: rules
-_sqlmine_itemset(_row['antecedent'], _done) AS antecedent,
-_sqlmine_itemset(_row['consequent'], _done) AS consequent,
+cast_to_type(_row['antecedent'], [_any_item]) AS antecedent,
+cast_to_type(_row['consequent'], [_any_item]) AS consequent,
 $n AS count,
 $n / nullif($all, 0) AS support,
 $n / nullif($a, 0) AS confidence,
@@ -27,19 +27,19 @@ $c AS consequent_count,
 $all AS baskets
 
 -- shape: matches
-_sqlmine_itemset(_row['itemset'], _done) AS itemset,
-_done._groups[_row['group'] + 1] AS basket
+cast_to_type(_row['itemset'], [_any_item]) AS itemset,
+cast_to_type(_row['group'], _any_group) AS basket
 
 -- shape: recommendations
-_done._groups[_row['group'] + 1] AS basket,
-_sqlmine_itemset(_row['consequent'], _done)[1] AS item,
+cast_to_type(_row['group'], _any_group) AS basket,
+cast_to_type(_row['consequent'], [_any_item])[1] AS item,
 _row['rank']::BIGINT AS rank,
 _row['confidence'] AS confidence,
 _row['lift'] AS lift,
-_sqlmine_itemset(_row['antecedent'], _done) AS antecedent
+cast_to_type(_row['antecedent'], [_any_item]) AS antecedent
 
 -- shape: bounds
-_sqlmine_itemset(_row['itemset'], _done) AS itemset,
+cast_to_type(_row['itemset'], [_any_item]) AS itemset,
 _row['lower_bound']::BIGINT AS lower_bound,
 _row['upper_bound']::BIGINT AS upper_bound
 

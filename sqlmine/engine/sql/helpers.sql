@@ -7,7 +7,12 @@ CREATE OR REPLACE TEMP MACRO _sqlmine_typed(_value "NULL") AS NULL::INTEGER, (_v
 -- Values travel to Python as integers if they are integers, and otherwise as text, which DuckDB can cast back.
 CREATE OR REPLACE TEMP MACRO _sqlmine_wire(_value BIGINT) AS _value, (_value) AS _value::VARCHAR;
 CREATE OR REPLACE TEMP MACRO _sqlmine_wire_list(_list BIGINT[]) AS _list, (_list) AS _list::VARCHAR[];
-CREATE OR REPLACE TEMP MACRO _sqlmine_is_integer(_value BIGINT) AS true, (_value) AS false;
+
+-- A row for each item, and one for a list without any. The commonest scalar types are spared the unnesting.
+CREATE OR REPLACE TEMP MACRO _sqlmine_each
+    (_picker BIGINT, _items) AS _items,
+    (_picker VARCHAR, _items) AS _items,
+    (_picker, _items) AS {'item': unnest([_items], max_depth := 2), 'even_if_empty': unnest([true])}['item'];
 
 -- The distinct values of one input. A "type" here is a NULL of that type; the first copy picks the overload.
 CREATE OR REPLACE TEMP MACRO _sqlmine_values
@@ -46,14 +51,6 @@ CREATE OR REPLACE TEMP MACRO _sqlmine_item_list(_option) AS {
 -- A pattern's item type. A list that was saved as text has none, and takes the type of the data.
 CREATE OR REPLACE TEMP MACRO _sqlmine_item_type
     (_list VARCHAR, _data_type) AS _data_type, (_list "NULL"[], _data_type) AS _data_type, (_list, _data_type) AS _list[1];
-
--- Labels are the items themselves where those are 32-bit integers, and otherwise positions in the sorted values.
-CREATE OR REPLACE TEMP MACRO _sqlmine_decode
-    (_picker BIGINT, _labels, _done) AS CASE
-        WHEN _done._is_direct THEN cast_to_type(_labels, _done._items) ELSE list_select(_done._items, _labels) END,
-    (_picker, _labels, _done) AS list_select(_done._items, _labels);
-CREATE OR REPLACE TEMP MACRO _sqlmine_itemset(_labels, _done) AS _sqlmine_decode(_done._items[1], _labels, _done);
-CREATE OR REPLACE TEMP MACRO _sqlmine_group(_number, _done) AS cast_to_type(row(_done._groups[_number + 1]), _done._group_type);
 
 -- Infinite when only the denominator is 0, and NULL when both are.
 CREATE OR REPLACE TEMP MACRO _sqlmine_ratio(_above, _below) AS

@@ -27,24 +27,24 @@ _sqlmine_sorted AS (
     SELECT *, list_select(_unsorted_items, _item_order) AS _items, list_select(_unsorted_groups, _group_order) AS _groups
     FROM _sqlmine_graded
 ),
-_sqlmine_ready AS MATERIALIZED (
-    SELECT _run, _items, _groups, _group_type, _sqlmine_checked(_sqlmine_prepare(
-        _run, _item_order, _sqlmine_ties(_items), _group_order, _sqlmine_ties(_groups),
-        typeof(_items[1]), _sqlmine_is_integer(_items[1]), _item_lists, _listed_items::VARCHAR[]
-    )) AS _is_direct
+_sqlmine_ready AS (
+    SELECT _sqlmine_checked(_sqlmine_prepare(
+               _run, _item_order, _sqlmine_ties(_items), _group_order, _sqlmine_ties(_groups),
+               typeof(_items[1]), _item_lists, _listed_items::VARCHAR[]
+           )) AS _prepared,
+           _items[1] AS _any_item, _groups[1] AS _any_group, _group_type
     FROM _sqlmine_sorted
 ),
 -- The work goes on in the background. Between two waits DuckDB can notice an interrupt.
 _sqlmine_waited AS (
-    SELECT _slots
-    FROM (SELECT _sqlmine_checked(_sqlmine_wait((SELECT _run FROM _sqlmine_ready))) AS _slots FROM range(1000000000000))
+    FROM (SELECT _sqlmine_checked(_sqlmine_wait(_prepared)) AS _slots, * FROM range(1000000000000), _sqlmine_ready)
     WHERE _slots > 0 LIMIT 1
 ),
 -- Each vector of slots fetches one batch of rows. Scanning a sorted list is parallel, and keeps the order.
+-- From here on the other columns only lend their types, so no values of them are carried.
 _sqlmine_batches AS (
-    SELECT unnest(_sqlmine_checked(_sqlmine_${shape}_batch(_done._run, _slot))) AS _row, _done
-    FROM (SELECT _slot, (SELECT _sqlmine_ready FROM _sqlmine_ready) AS _done
-          FROM (SELECT unnest(range(_slots)) AS _slot FROM _sqlmine_waited ORDER BY _slot))
+    SELECT unnest(_sqlmine_checked(_sqlmine_${shape}_batch(_any_item, _any_group, _prepared, _slot))) AS _row, *
+    FROM (SELECT unnest(range(_slots)) AS _slot, * FROM _sqlmine_waited ORDER BY _slot)
 )
 SELECT COLUMNS(lambda _column: _column <> 'NULL') FROM (
     SELECT $group $columns

@@ -15,18 +15,17 @@ _sqlmine_parts AS NOT MATERIALIZED (
            cast_to_type(NULL, struct_pack(*COLUMNS(* EXCLUDE (
                _sqlmine_row, _sqlmine_basket, _sqlmine_items, _sqlmine_per, _sqlmine_is_grouped
            )))) AS _sqlmine_group_type,
-           unnest([_sqlmine_items], max_depth := 2) AS _sqlmine_item,
-           unnest([true]) AS _sqlmine_even_if_empty,
+           _sqlmine_each(_sqlmine_items, _sqlmine_items) AS _sqlmine_item,
            unnest({'_sqlmine_part': _sqlmine_basket}, recursive := true)
     FROM _sqlmine_columns
 ),
 _sqlmine_rows AS NOT MATERIALIZED (
     SELECT _sqlmine_basket_key(_sqlmine_kept._basket, _sqlmine_kept._row, row(UNPACK(_sqlmine_fold(COLUMNS(* EXCLUDE (
-               _sqlmine_kept, _sqlmine_group, _sqlmine_group_type, _sqlmine_item, _sqlmine_even_if_empty
+               _sqlmine_kept, _sqlmine_group, _sqlmine_group_type, _sqlmine_item
            )))))) AS _sqlmine_key,
            _sqlmine_typed(_sqlmine_item) AS _sqlmine_item, _sqlmine_group, _sqlmine_group_type, _sqlmine_kept._is_grouped AS _sqlmine_is_grouped
     FROM _sqlmine_parts
     WHERE _sqlmine_kept._row IS NOT NULL OR COLUMNS(* EXCLUDE (
-        _sqlmine_kept, _sqlmine_group, _sqlmine_group_type, _sqlmine_item, _sqlmine_even_if_empty
+        _sqlmine_kept, _sqlmine_group, _sqlmine_group_type, _sqlmine_item
     )) IS NOT NULL
 ),
