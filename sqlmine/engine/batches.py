@@ -60,9 +60,9 @@ class Batches:
                 work.append(rows := 0)
             batches[-1].append(piece)
             rows += len(piece) if len(piece) < _SMALL_ROWS else _BATCH_ROWS
-            work[-1] += values * (1 if items is None else 4) + 6 * len(piece)
+            work[-1] += values * (1 if items is None else 4) + 2 * len(self._names) * len(piece)
         # Making slots for several threads takes some milliseconds, which only a large result wins back.
-        sharers = min(threads, 8, sum(work) // 4_000_000)
+        sharers = min(threads, 8, sum(work) // 2_500_000)
         vectors = np.arange(len(batches))
         if sharers > 1:
             runs = -(-len(batches) // (sharers * _VECTORS_PER_THREAD)) * sharers

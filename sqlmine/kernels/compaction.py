@@ -10,8 +10,9 @@ from sqlmine.kernels.layout import READY, SLACK, Space
 from sqlmine.kernels.machine import WORD_LANES, View, lowest_bit, popcount, scramble, transpose, view
 from sqlmine.kernels.nodes import room_for, whole_vectors
 
-# Compaction costs about as much as this many counts for each 64 entries, whatever the width.
-_BREAK_EVEN_COUNTS = 3000
+# The expected counts below a node, for each 64 entries, from which compaction was measured to pay: when it is sure
+# to shorten the covers several times over, and when it halves them or merely may find equal rows.
+_COUNTS_IF_SPARSE, _COUNTS_OTHERWISE = 300, 12_000
 
 
 @step
@@ -37,14 +38,18 @@ def _rows_in_cover(space: Space, node: Record) -> int:
 @step
 def worth_compacting(space: Space, node: Record) -> bool:
     entries = node.end - node.first
-    if node.width <= WORD_LANES or node.end - node.tail < 8:
+    if node.width <= WORD_LANES or node.end - node.tail < 6:
         return False
-    break_even = _BREAK_EVEN_COUNTS * ((entries + 63) >> 6)
-    if _expected_counts(space, node, break_even) < break_even:
-        return False
+    span = (entries + 63) >> 6
+    counts = _expected_counts(space, node, _COUNTS_OTHERWISE * span) / span
     if node.owns_data:  # rows fresh from a projection are unmerged, but those of SIS are distinct
-        return space.job.depth > 0 and entries <= 32
-    return 2 * _rows_in_cover(space, node) <= 64 * node.width or 4 * entries <= 3 * node.packed_entries
+        return counts >= _COUNTS_OTHERWISE and space.job.depth > 0 and entries <= 32
+    if counts < _COUNTS_IF_SPARSE:
+        return False
+    bits_per_row = 64 * node.width // max(_rows_in_cover(space, node), 1)
+    if bits_per_row >= 6 and node.width >= 32:
+        return True
+    return counts >= _COUNTS_OTHERWISE and (bits_per_row >= 2 or 4 * entries <= 3 * node.packed_entries)
 
 
 @step

@@ -19,7 +19,7 @@ _AHEAD = 8
 @step
 def prefers_bitmaps(tail: Any, excluded: Any, rows: Any, items: Any) -> Any:
     """Compare the nanoseconds it takes to expand a node's children either way, if its rows hold `items` items."""
-    one_count = 1 + (rows > 64) * (0.5 + rows / 700)
+    one_count = 3 + (rows > 64) * (1.5 + rows / 250)
     bitmaps = tail * (tail / 2 + excluded) * one_count + tail * rows * (tail + excluded) / 600
     lists = 80 * tail + 10 * items + 2 * items * items / (rows + 1)
     return bitmaps <= lists

@@ -116,8 +116,10 @@ def _inherit_excluded(space: Space, parent: Record, child: Record, position: int
 
     The copies keep the parent's counts, which are upper bounds, until `recount_excluded`."""
     words, count = space.words, child.count
-    for at in range(parent.first, position):
-        if words[at] >> 32 >= count and count_with(space, child, child.cover, words[at]) == count:
+    at, least = position, count if child.width > 1 else 0  # counting one word costs less than guessing a branch wrong
+    while at > parent.first:
+        at -= 1
+        if words[at] >> 32 >= least and count_with(space, child, child.cover, words[at]) == count:
             return False
     child.first, at = child.tail - (position - parent.first), 0
     while at < position - parent.first:

@@ -96,10 +96,19 @@ def dfndi(partitions: Partitions, census: Census, request: Request, variant: Var
     labels = vocabulary.items if request.labels is None else request.labels[vocabulary.items]
     tables = shortest_rows(census.baskets, owners(vocabulary.starts), labels, vocabulary.counts)
     longer = _search(sis, request, control, variant, _FIRST_TRIE, sum(map(len, tables)))
-    if longer:
-        found = pa.concat_tables(longer)  # in the order of the threads; the branches give one that never varies
-        tables.append(take(found.drop_columns("branch"), np.argsort(-to_numpy(found["branch"]), kind="stable")))
-    return pa.concat_tables(tables)
+    return pa.concat_tables([*tables, *_in_branch_order(longer)])
+
+
+def _in_branch_order(tables: list[pa.Table]) -> list[pa.Table]:
+    """Threads take the root's branches in turns. Put the rows in an order that does not depend on how many there were."""
+    if not tables:
+        return []
+    found = pa.concat_tables(tables)
+    branches, found = to_numpy(found["branch"]), found.drop_columns("branch")
+    bounds = np.concatenate([[0], np.flatnonzero(branches[1:] != branches[:-1]) + 1, [len(branches)]])
+    if len(bounds) > len(found) // 1000:  # many short runs are cheaper to copy than to refer to
+        return [take(found, np.argsort(-branches, kind="stable"))]
+    return [found[bounds[run] : bounds[run + 1]] for run in np.argsort(-branches[bounds[:-1]], kind="stable")]
 
 
 def _search(sis: Sis, request: Request, control: Control, variant: Variant, room: int, rows: int) -> list[pa.Table]:

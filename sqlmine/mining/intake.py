@@ -1,7 +1,6 @@
 """Receive a source's rows in one scan: in memory while they fit, otherwise spooled to disk by a hash of the basket."""
 
 import threading
-from collections import defaultdict
 from functools import partial
 from math import ceil
 
@@ -14,10 +13,10 @@ from sqlmine.mining.baskets import BYTES_PER_BASKET, BYTES_PER_ROW, Baskets, Cod
 from sqlmine.mining.control import Control
 from sqlmine.mining.interner import Interner, hashes_of
 from sqlmine.mining.partitions import Loader, Partitions
+from sqlmine.mining.relay import Relay
 from sqlmine.mining.spool import Spool
 
 _BUCKETS = 128  # the size of a stream is unknown until its end, so partitions are put together from buckets then
-_BATCH_ROWS = 1 << 17
 _SPOOL_ROWS = 1 << 20  # rows split into buckets at once
 _PARTITION_ROWS = 1 << 22  # larger partitions only miss the cache more
 
@@ -40,13 +39,13 @@ def partitions_for(rows: int, control: Control) -> int:
 
 
 class Intake:
-    """DuckDB's threads call `add` at once. Each collects its own batches, so that runs of one basket stay whole."""
+    """DuckDB's threads call `add` at once."""
 
     def __init__(self, control: Control, partitions: int | None) -> None:
         self.items, self.groups = Interner(), Interner()
         self._control, self._partitions = control, partitions
         self._buckets = partitions or _BUCKETS
-        self._pending: defaultdict[int, list[tuple[pa.ChunkedArray, ...]]] = defaultdict(list)
+        self._relay: Relay[tuple[pa.ChunkedArray, ...]] = Relay(self._encode)
         self._encoded: list[pa.Table] = []
         self._coding_lock, self._storing_lock = threading.Lock(), threading.Lock()
         self._rows = Rows()
@@ -57,28 +56,23 @@ class Intake:
 
     def add(self, *columns: pa.ChunkedArray) -> None:
         """Take a vector of basket keys, items and perhaps groups. No basket key is NULL."""
-        pending = self._pending[threading.get_ident()]
-        pending.append(columns)
-        if len(pending) * 2048 >= _BATCH_ROWS:
-            self._encode(pending)
+        self._relay.add(columns)
 
     def finish(self) -> None:
-        for pending in self._pending.values():
-            self._encode(pending)
+        self._relay.finish()
         self._spool(self._encoded)
 
     def close(self) -> None:
         for spool in self._spools:
             spool.close()
         self.items, self.groups, self._rows = Interner(), Interner(), Rows()
-        self._pending.clear()
+        self._relay = Relay(lambda pending: None)
         self._encoded.clear()
 
     def _encode(self, pending: list[tuple[pa.ChunkedArray, ...]]) -> None:
         self._control.check()
-        if not pending:
-            return
-        baskets, *values = (pa.concat_arrays([whole(part) for part in column]) for column in zip(*pending, strict=True))
+        columns = ([chunk for part in column for chunk in part.chunks] for column in zip(*pending, strict=True))
+        baskets, *values = map(pa.concat_arrays, columns)
         pending.clear()
         with self._coding_lock:
             interners = {"item": self.items, "group": self.groups}

@@ -1,0 +1,61 @@
+"""Share the work of receiving a stream between the threads that deliver it."""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Generic, TypeVar
+
+Piece = TypeVar("Piece")
+
+_PIECES_PER_BATCH = 64
+_QUICK_SECONDS = 80e-6  # pieces that come faster than this were cheap to make
+_PIECES_BEFORE_RETRY = 256
+
+
+class Relay(Generic[Piece]):
+    """Collects pieces into batches, each from one thread so that runs in the stream stay whole, and processes them.
+
+    Every delivery needs the GIL. When pieces are cheap, as from a table in memory, two threads that both deliver
+    spend more on passing it to and fro than they save. So one thread delivers, and the others stay to process batches.
+    """
+
+    def __init__(self, process: Callable[[list[Piece]], None]) -> None:
+        self._process = process
+        self._pending: defaultdict[int, list[Piece]] = defaultdict(list)
+        self._batches: SimpleQueue[list[Piece]] = SimpleQueue()
+        self._pieces = self._all_deliver_until = 0
+        self._deliverer: int | None = None
+
+    def add(self, piece: Piece) -> None:
+        thread = threading.get_ident()
+        self._pending[thread].append(piece)
+        self._pieces += 1
+        if len(self._pending[thread]) == _PIECES_PER_BATCH:
+            self._batches.put(self._pending.pop(thread))
+            if self._batches.qsize() > 2 or self._pieces < self._all_deliver_until:
+                self._process_next(0)
+        if self._deliverer is None:
+            self._deliverer = thread
+        elif thread != self._deliverer and self._pieces >= self._all_deliver_until:
+            self._assist()
+
+    def _process_next(self, patience: float) -> None:
+        with suppress(Empty):
+            self._process(self._batches.get(timeout=patience))
+
+    def _assist(self) -> None:
+        is_quick = True
+        while is_quick:
+            pieces, began = self._pieces, time.perf_counter()
+            self._process_next(0.001)
+            is_quick = time.perf_counter() - began < (self._pieces - pieces) * _QUICK_SECONDS
+        self._deliverer, self._all_deliver_until = None, self._pieces + _PIECES_BEFORE_RETRY
+
+    def finish(self) -> None:
+        while self._pending:
+            self._batches.put(self._pending.popitem()[1])
+        while not self._batches.empty():
+            self._process_next(0)
