@@ -109,7 +109,7 @@ def _run(function: str, *tables: Table, con: Connection | None = None, **options
     owners = (table._con for table in tables if isinstance(table, Relation))
     con = register(con or next(owners, None) or duckdb.default_connection())
     # DuckDB finds data by the name of a variable in the calling frame, and the relation then keeps hold of it.
-    sqlmine_first, sqlmine_second, *_ = *tables, None, None  # noqa: RUF059
+    sqlmine_first, sqlmine_second, *_ = *tables, None, None  # noqa: F841
     names = [
         literal(os.fspath(table)) if isinstance(table, str | os.PathLike) else variable
         for table, variable in zip(tables, ("sqlmine_first", "sqlmine_second"), strict=False)

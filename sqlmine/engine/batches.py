@@ -25,6 +25,7 @@ _SMALL_ROWS = 1 << 13  # pieces below this are copied together, since each batch
 class Result:
     rows: pa.Table
     by_group: dict[str, Array] = field(default_factory=dict)  # further columns, which depend on the group alone
+    is_decoded: bool = False  # the lists hold the items themselves, not their codes
 
 
 def _values_in(piece: pa.RecordBatch) -> int:
@@ -40,9 +41,8 @@ def _cut(piece: pa.RecordBatch) -> list[tuple[pa.RecordBatch, int]]:
 
 
 class Batches:
-    def __init__(self, result: Result, shape: str, threads: int, items: Decoder | None, groups: Decoder) -> None:
-        """`items` is None if the lists hold the items themselves."""
-        self._items, self._groups = items, groups
+    def __init__(self, result: Result, shape: str, threads: int, items: Decoder, groups: Decoder) -> None:
+        self._items, self._groups = None if result.is_decoded else items, groups
         self._names, self._by_group = (
             SHAPES[shape],
             {name: values.astype(np.int32) for name, values in result.by_group.items()},
@@ -60,7 +60,7 @@ class Batches:
                 work.append(rows := 0)
             batches[-1].append(piece)
             rows += len(piece) if len(piece) < _SMALL_ROWS else _BATCH_ROWS
-            work[-1] += values * (1 if items is None else 4) + 2 * len(self._names) * len(piece)
+            work[-1] += values * (1 if result.is_decoded else 4) + 2 * len(self._names) * len(piece)
         # Making slots for several threads takes some milliseconds, which only a large result wins back.
         sharers = min(threads, 8, sum(work) // 2_500_000)
         vectors = np.arange(len(batches))

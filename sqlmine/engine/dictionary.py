@@ -77,13 +77,12 @@ class Decoder:
             self._text = views.buffers()[2:]
             self._values = np.frombuffer(views.buffers()[1], np.complex128, len(views))[numbers]
         else:
-            self._values = np.concatenate([*map(to_numpy, keys), [0]])[numbers]
+            values = np.concatenate([*map(to_numpy, keys), [0]])[numbers]
+            self._values = values.astype(np.int32) if np.array_equal(values.astype(np.int32), values) else values
 
     def direct_labels(self) -> Array | None:
         """Return the values if all are 32-bit integers: kernels can then write them in place of codes."""
-        if self._text is None and np.array_equal(labels := self._values.astype(np.int32), self._values):
-            return labels
-        return None
+        return self._values if self._values.dtype == np.int32 else None
 
     def decode(self, codes: Array) -> pa.Array:
         """The code after the last stands for NULL."""
@@ -91,7 +90,7 @@ class Decoder:
             return pa.nulls(len(codes), pa.int64())
         values, is_known = self._values.take(codes, mode="clip"), codes < len(self._values)
         validity = None if is_known.all() else pa.py_buffer(np.packbits(is_known, bitorder="little"))
-        kind = pa.int64() if self._text is None else pa.string_view()
+        kind = pa.from_numpy_dtype(values.dtype) if self._text is None else pa.string_view()
         return pa.Array.from_buffers(kind, len(codes), [validity, pa.py_buffer(values), *(self._text or ())])
 
 

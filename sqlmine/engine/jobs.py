@@ -13,7 +13,7 @@ from sqlmine.mining import patterns
 from sqlmine.mining.arrays import Array, table_of, take, to_numpy, whole
 from sqlmine.mining.census import Census, Selection, take_census
 from sqlmine.mining.control import Allowance, Control, OutOfMemory, TooManyResults
-from sqlmine.mining.itemsets import distinct, relabelled
+from sqlmine.mining.itemsets import distinct
 from sqlmine.mining.miner import mine
 from sqlmine.mining.partitions import Partitions
 from sqlmine.mining.request import Request
@@ -77,7 +77,7 @@ class Call:
 
 def _itemsets(call: Call, options: Options) -> Result:
     rows = mine(call.partitions, call.census, call.request(call.function.removesuffix("_itemsets"), options))
-    return Result(rows, {"baskets": call.census.baskets})
+    return Result(rows, {"baskets": call.census.baskets}, call.labels is not None)
 
 
 def _summary(call: Call, options: Options) -> Result:
@@ -89,7 +89,11 @@ def _summary(call: Call, options: Options) -> Result:
         order = np.argsort(groups := to_numpy(rows["group"]), kind="stable")
         rows = take(rows, order[baskets[groups[order]] > 0])
     summary_rows = np.bincount(to_numpy(rows["group"]), minlength=len(baskets))
-    return Result(rows, {"baskets": baskets, "min_count": request.min_counts, "summary_rows": summary_rows})
+    return Result(
+        rows,
+        {"baskets": baskets, "min_count": request.min_counts, "summary_rows": summary_rows},
+        call.labels is not None,
+    )
 
 
 def _rules(call: Call, options: Options) -> Result:
@@ -135,34 +139,32 @@ def _guarded(job: Callable[[Call, Options], Result]) -> Callable[[Call], Result]
 
 def _count_itemsets(call: Call, options: Options) -> Result:
     rows = patterns.count_itemsets(call.partitions, call.groups, call.tables["patterns"], call.allowance())
-    return Result(relabelled(rows, call.labels), {"baskets": call.census.baskets})
+    return Result(rows, {"baskets": call.census.baskets})
 
 
 def _score_rules(call: Call, options: Options) -> Result:
     rows = patterns.score_rules(call.partitions, call.groups, call.tables["rules"], call.allowance())
-    return Result(relabelled(rows, call.labels), {"baskets": call.census.baskets})
+    return Result(rows, {"baskets": call.census.baskets})
 
 
 def _matching_baskets(call: Call, options: Options) -> Result:
-    return Result(patterns.matching_baskets(call.partitions, call.tables["patterns"], call.labels, call.allowance()))
+    return Result(patterns.matching_baskets(call.partitions, call.tables["patterns"], call.allowance()))
 
 
 def _recommend(call: Call, options: Options) -> Result:
-    return Result(
-        patterns.recommend(call.partitions, call.tables["rules"], options.top or 3, call.labels, call.allowance())
-    )
+    return Result(patterns.recommend(call.partitions, call.tables["rules"], options.top or 3, call.allowance()))
 
 
 def _expand_itemsets(call: Call, options: Options) -> Result:
     summary = Summary(call.tables["summary"], call.control)
     rows = summary.frequent_itemsets(options.max_results)
-    return Result(relabelled(rows, call.labels), {"baskets": np.array([summary.baskets])})
+    return Result(rows, {"baskets": np.array([summary.baskets])})
 
 
 def _support_bounds(call: Call, options: Options) -> Result:
     itemsets = whole(distinct(call.tables["patterns"], "itemset")["itemset"])
     rows = Summary(call.tables["summary"], call.control).support_bounds(itemsets, call.n_items)
-    return Result(relabelled(rows, call.labels))
+    return Result(rows)
 
 
 def _support_profile(call: Call, options: Options) -> Result:

@@ -48,10 +48,8 @@ def _per(function: Function) -> str:
 
 def source_sql(function: Function) -> str:
     """Common table expressions that end in `_sqlmine_rows`."""
-    group, is_grouped = "_sqlmine_per", f"""typeof({_per(function)}) <> '"NULL"' """
-    if function.name in REPORTS_BASKETS:
-        group, is_grouped = "_sqlmine_basket_label(_sqlmine_basket, _sqlmine_basket, _sqlmine_row)", "true"
-    return _fill("source", per=_per(function), group=group, is_grouped=is_grouped)
+    label = "_sqlmine_basket_label(_sqlmine_basket, _sqlmine_basket, _sqlmine_row)"
+    return _fill("source", per=_per(function), group=label if function.name in REPORTS_BASKETS else "_sqlmine_per")
 
 
 def reading_macro(function: str) -> str:

@@ -129,7 +129,7 @@ class Run:
                 casts, listed = casts[len(texts) :], listed[len(texts) :]
         group_dictionary, items_decoder = make_dictionary(*groups, [self.intake.groups]), Decoder(dictionary, interners)
         n_items, group_codes, labels = len(dictionary.codes), group_dictionary.codes, items_decoder.direct_labels()
-        self._decoders = items_decoder if labels is None else None, Decoder(group_dictionary, [self.intake.groups])
+        self._decoders = items_decoder, Decoder(group_dictionary, [self.intake.groups])
         n_groups = len(group_codes) + 1  # the last is NULL, which is also the one group of an ungrouped call
         coding = Coding(
             codes.get("source", np.empty(0)), np.append(np.int32(n_groups - 1), group_codes), n_items, n_groups

@@ -35,6 +35,7 @@ _FACTS = (
     "seconds",
     "search_seconds",
     "rows",
+    "out of core",
 )
 _UNITS = {"KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "TiB": 2**40, "PiB": 2**50}
 _CORRELATED = (
@@ -191,12 +192,13 @@ def wait(numbers: Column) -> pa.Array:
 
 
 def batch(run: Column, slots: Column) -> pa.Array:
+    """This one raises when it fails: for SQL to check for NULL would copy every row."""
     return numbered_run(run[0].as_py()).fetch(to_numpy(slots))
 
 
 for _shape in SHAPES:
     for _name, _wires in batch_functions(_shape).items():
-        _udf(batch_type(_shape, *_wires), _name)(batch)
+        UDFS[_name] = batch, batch_type(_shape, *_wires)
 
 
 @_udf("STRUCT(name VARCHAR, value DOUBLE)[]", of_run=False)

@@ -113,7 +113,8 @@ JOB = _record(
     "ints_room",
     "scratch_room",
     "wanted",  # the length that a NEEDS_ status asks for
-    "nodes",
+    "nodes",  # tallies
+    "compactions",
 )
 
 

@@ -28,8 +28,8 @@ class Deduced(NamedTuple):
     upper: Ints
     shallow_lower: Ints
     shallow_upper: Ints
-    lower_rule: Longs  # the rule that the candidate has if its count equals that bound
-    upper_rule: Longs
+    counts: Ints  # given where known, else -1; those that the bounds fix are filled in
+    rules: Longs
 
 
 @step
@@ -105,12 +105,12 @@ def _fill_lane(lattice: Lattice, plan: Plan, links: View, size: int, subsets: Vi
 
 
 @step
-def _tight_rule(plan: Plan, size: int, lane: View, parity: int, cell: int) -> int:
-    """The shortest Y of that parity whose row of the table is `cell`."""
+def _tight_rule(plan: Plan, size: int, lane: View, count: int) -> int:
+    """The shortest Y whose cell is empty at this count."""
     best = 0
     for row in range(1, plan.rows[size]):
-        is_tight = plan.depths[row] & 1 == parity and lane[row * INT_LANES] == cell
-        best = row if is_tight and (not best or plan.depths[row] < plan.depths[best]) else best
+        is_empty = lane[row * INT_LANES] == (count if plan.depths[row] & 1 else -count)
+        best = row if is_empty and (not best or plan.depths[row] < plan.depths[best]) else best
     rule = 0
     while best:
         rule, best = rule | 1 << plan.lowest[best], int(plan.rest[best])
@@ -147,5 +147,7 @@ def deduce_bounds(
             lane, cells = view(bounds, at - first), view(table, at - first)
             out.lower[at], out.upper[at] = lane[LOWER], lane[UPPER]
             out.shallow_lower[at], out.shallow_upper[at] = lane[SHALLOW_LOWER], lane[SHALLOW_UPPER]
-            out.lower_rule[at] = _tight_rule(plan, size, cells, 0, -int(lane[LOWER]))
-            out.upper_rule[at] = _tight_rule(plan, size, cells, 1, int(lane[UPPER]))
+            count = out.counts[at] = lane[LOWER] if lane[LOWER] == lane[UPPER] else out.counts[at]
+            out.rules[at] = (
+                _tight_rule(plan, size, cells, int(count)) if count == lane[LOWER] or count == lane[UPPER] else 0
+            )

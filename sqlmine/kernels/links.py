@@ -61,17 +61,22 @@ def _hash_of(family: Family, itemset: int) -> int:
 
 
 @kernel
-def enter_itemsets(given: Family, first: int, end: int, hashes: Longs) -> None:
-    """Enter these itemsets, which are all different, in the table. `hashes` is scratch, one place for each."""
-    family = views(given)
+def enter_itemsets(given: Family, first: int, end: int, hashes: Longs) -> int:
+    """Enter these itemsets in the table, and say how many were there already. `hashes` is scratch, one for each."""
+    family, repeats = views(given), 0
     for itemset in range(first, end):
         hashes[itemset - first] = _hash_of(family, itemset)
     for at in range(end - first):
         prefetch(family.table, hashes[min(at + 2 * _AHEAD, end - first - 1)] & family.mask)
+        start, size = family.offsets[first + at], family.offsets[first + at + 1] - family.offsets[first + at]
+        repeats += (
+            find(family, hashes[at], int(family.groups[first + at]), view(family.items, start), size, size) != ABSENT
+        )
         slot = hashes[at] & family.mask
         while family.table[slot]:
             slot = (slot + 1) & family.mask
         family.table[slot] = (hashes[at] >> 32 << 32) | (first + at + 1)
+    return repeats
 
 
 @kernel
@@ -92,5 +97,8 @@ def link_subsets(given: Family, first: int, end: int) -> None:
 def find_itemsets(given: Family, offsets: LongsIn, items: IntsIn, groups: IntsIn, found: Ints) -> None:
     family = views(given)
     for query in range(len(found)):
+        later = min(query + 2 * _AHEAD, len(found) - 1)
+        digest = itemset_hash(int(groups[later]), view(items, offsets[later]), offsets[later + 1] - offsets[later])
+        prefetch(family.table, digest & family.mask)
         wanted, size, group = view(items, offsets[query]), offsets[query + 1] - offsets[query], int(groups[query])
         found[query] = find(family, itemset_hash(group, wanted, size), group, wanted, size, size)

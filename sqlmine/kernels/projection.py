@@ -6,12 +6,12 @@ as rows again or as bitmaps. Slots follow the order of the entries, so an item's
 
 from typing import Any
 
-from sqlmine.kernels.baskets import fill_tidlists
 from sqlmine.kernels.compiling import Record, step
 from sqlmine.kernels.covers import covers_length, fill_covers, plan_bits, start_covers
 from sqlmine.kernels.layout import LISTS, NEEDS_SCRATCH, NO_DATA, READY, SLACK, SLOT, Space
 from sqlmine.kernels.machine import INT_LANES, View, ints_of, keep_first, load, prefetch, store, store_above, view
 from sqlmine.kernels.nodes import code_of, room_for
+from sqlmine.kernels.sis import fill_tidlists
 
 _AHEAD = 8
 

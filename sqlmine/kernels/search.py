@@ -189,7 +189,7 @@ def walk(space: Space, visit: Any, context: Any, needs: int) -> int:
             status = compact(space, parent, needs == COUNTS_EXCLUDED)
             if status != READY:
                 return status
-            parent.wants_compaction = 0
+            parent.wants_compaction, job.compactions = 0, job.compactions + 1
         if not has_room(space, 1, job.longest):
             return OUTPUT_FULL
         job.muted = not job.reports_root if job.depth == 0 else job.depth == 1 and job.part > 0

@@ -63,6 +63,13 @@ def starts_of(lengths: Array) -> Array:
     return offsets
 
 
+def sums_between(values: Array, offsets: Array) -> Array:
+    """Sum each list. The last one ends where `values` does."""
+    sums, is_filled = np.zeros(len(offsets) - 1, np.int64), offsets[1:] > offsets[:-1]
+    sums[is_filled] = np.add.reduceat(values, offsets[:-1][is_filled], dtype=np.int64)
+    return sums
+
+
 def owners(offsets: Array) -> Array:
     """Give each value the number of its list."""
     return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))

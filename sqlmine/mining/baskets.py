@@ -15,6 +15,7 @@ from sqlmine.mining.arrays import (
     owners,
     pair,
     starts_of,
+    sums_between,
     table_of,
     take,
     to_arrow,
@@ -54,7 +55,7 @@ class Baskets:
         return BYTES_PER_ROW * len(self.items) + BYTES_PER_BASKET * len(self)
 
     def weight_by_group(self) -> Array:
-        return np.diff(starts_of(self.weights)[self.groups])
+        return sums_between(self.weights, self.groups)
 
     def having(self, items: tuple[int, ...], needed: int) -> "Baskets":
         """Give weight 0 to the baskets that hold fewer than `needed` of these items."""

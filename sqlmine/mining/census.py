@@ -40,7 +40,13 @@ def _count(baskets: Baskets, selection: Selection) -> tuple[Array, Array, Array,
     room = min(len(baskets.items), baskets.n_groups * baskets.n_items) + 1
     keys, counts, scratch = np.empty(room, np.int64), np.empty(room, np.int32), np.zeros(baskets.n_items, np.int32)
     found = count_items(baskets.offsets, baskets.items, selected.weights, baskets.groups, scratch, keys, counts)
-    return baskets.weight_by_group(), selected.weight_by_group(), keys[:found], counts[:found].astype(np.int64)
+    totals = baskets.weight_by_group()
+    return (
+        totals,
+        totals if selected is baskets else selected.weight_by_group(),
+        keys[:found],
+        counts[:found].astype(np.int64),
+    )
 
 
 def take_census(partitions: Partitions, selection: Selection) -> Census:

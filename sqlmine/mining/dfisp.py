@@ -25,7 +25,7 @@ from sqlmine.mining.partitions import Partitions
 from sqlmine.mining.request import NEVER, Request
 from sqlmine.mining.suboperators import sub_belongs, sub_union
 
-_LEAST_LOCAL_COUNT = 20
+LEAST_LOCAL_COUNT = 20
 
 
 def dfisp(partitions: Partitions, census: Census, request: Request) -> pa.Table:
@@ -33,7 +33,7 @@ def dfisp(partitions: Partitions, census: Census, request: Request) -> pa.Table:
     active = np.flatnonzero(census.selected >= request.min_counts)
     if not len(active):
         return concatenated([])
-    if request.min_counts[active].min() >= _LEAST_LOCAL_COUNT * len(partitions):
+    if request.min_counts[active].min() >= LEAST_LOCAL_COUNT * len(partitions):
         return _passing(_by_basket(partitions, census, request), request, partitions.n_items)
     if len(active) == 1:
         return _by_item(partitions, census, request)

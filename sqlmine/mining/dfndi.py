@@ -17,7 +17,7 @@ from sqlmine.mining.request import Request
 from sqlmine.mining.searcher import Searcher, run_search
 from sqlmine.mining.sis import Sis, Vocabulary, build_sis, make_vocabulary
 
-_FIRST_TRIE = 1 << 22  # nodes; pages that stay untouched cost nothing
+_FIRST_TRIE = 1 << 25  # nodes; pages that stay untouched cost nothing
 
 
 @dataclass(frozen=True)

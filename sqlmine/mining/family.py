@@ -13,6 +13,10 @@ from sqlmine.mining.itemsets import distinct, itemset_table
 _CHUNK = 1 << 15
 
 
+class RepeatedItemset(Exception):
+    """A family has an itemset twice in one group."""
+
+
 def chunks(length: int, step: int = _CHUNK) -> list[tuple[int, int]]:
     return [(first, min(first + step, length)) for first in range(0, length, step)]
 
@@ -27,7 +31,8 @@ def indexed(table: pa.Table, control: Control) -> Family:
     family = Family(*writable, np.empty(len(items), np.int32), np.zeros(slots, np.int64), slots - 1)  # type: ignore[call-arg]
     for first, end in chunks(len(table)):
         control.check()
-        enter_itemsets(family, first, end, hashes)
+        if enter_itemsets(family, first, end, hashes):
+            raise RepeatedItemset
     return family
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from sqlmine.kernels.baskets import scatter
-from sqlmine.mining.arrays import starts_of, table_of, take, whole
+from sqlmine.mining.arrays import starts_of, table_of, take, to_arrow, to_numpy, whole
 from sqlmine.mining.baskets import BYTES_PER_BASKET, BYTES_PER_ROW, Baskets, Coding, Rows
 from sqlmine.mining.control import Control
 from sqlmine.mining.interner import Interner, hashes_of
@@ -29,6 +29,20 @@ def _bucket_of(rows: pa.Table | pa.RecordBatch, buckets: int, shift: int = 32) -
     hashes *= buckets
     hashes >>= 16
     return hashes.astype(np.int32)
+
+
+def _narrowed(rows: pa.Table) -> pa.Table:
+    """Keys that fit in 32 bits make the spool a third smaller."""
+    if rows["basket"].type == pa.int64():
+        keys = to_numpy(rows["basket"])
+        if keys.min() >= -(2**31) and keys.max() < 2**31:
+            return rows.set_column(0, "basket", to_arrow(keys.astype(np.int32)))
+    return rows
+
+
+def _widened(rows: pa.RecordBatch) -> pa.RecordBatch:
+    is_narrow = rows["basket"].type == pa.int32()
+    return rows.set_column(0, "basket", to_arrow(to_numpy(rows["basket"]).astype(np.int64))) if is_narrow else rows
 
 
 def partitions_for(rows: int, control: Control) -> int:
@@ -106,8 +120,8 @@ class Intake:
         buckets, order = _bucket_of(rows, self._buckets), np.empty(len(rows), np.int32)
         starts = starts_of(np.bincount(buckets, minlength=self._buckets))
         scatter(buckets, np.arange(len(rows), dtype=np.int32), starts[:-1].copy(), order)
-        (batch,) = take(rows, order).to_batches()
-        self._spools[0].write((at, batch[starts[at] : starts[at + 1]]) for at in range(self._buckets))
+        (batch,) = take(_narrowed(rows), order).to_batches()
+        self._spools[0].write(batch.schema, ((at, batch[starts[at] : starts[at + 1]]) for at in range(self._buckets)))
 
     def partitions(self, coding: Coding) -> Partitions:
         """Sort the rows into baskets, once, now that the codes are known."""
@@ -119,8 +133,8 @@ class Intake:
         self._spools.append(stored)
 
         def store(number: int) -> None:
-            baskets = self._read_share(*shares[number], coding)
-            stored.write((number, batch) for batch in baskets.to_table().to_batches())
+            table = self._read_share(*shares[number], coding).to_table()
+            stored.write(table.schema, ((number, batch) for batch in table.to_batches()))
 
         for done, _ in enumerate(control.map(store, range(len(shares))), 1):
             control.progress = "sorting rows into baskets", done / len(shares)
@@ -143,7 +157,7 @@ class Intake:
         spool = self._spools[0]
         rows, waiting = Rows(sum(spool.rows[bucket] for bucket in buckets) // parts // 8), []
         for bucket in buckets:
-            for batch in spool.read(bucket):
+            for batch in map(_widened, spool.read(bucket)):
                 waiting.append(take(batch, _bucket_of(batch, parts, 48) == part) if parts > 1 else batch)
                 if len(waiting) == 32:
                     self._control.check()

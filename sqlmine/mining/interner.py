@@ -34,7 +34,7 @@ class Interner:
     def __init__(self, expected: int = 1024) -> None:
         self.count = 0
         self.holds_texts = False
-        self._slots = np.full(table_length(max(expected, 16)), -1, np.int32)
+        self._slots = np.zeros(table_length(max(expected, 16)), np.int32)
         self._known = np.zeros(len(self._slots) // 2 + 1, np.int64)  # the integers, or the offsets of the texts
         self._text = np.empty(_SPARE_BYTES, np.uint8)
 
@@ -67,6 +67,7 @@ class Interner:
             rows, self.count = intern_integers(to_numpy(keys), ids, self._slots, self._known, self.count)
             return rows
         offsets, text = _text_buffers(keys)
+        self._slots = self._slots.astype(np.int64, copy=False)  # still empty, if it has to change
         hashes = np.empty(len(keys), np.int64)
         hash_texts(offsets, text, hashes)
         if (needed := int(self._known[self.count]) + len(text)) > len(self._text):

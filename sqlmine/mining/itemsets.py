@@ -12,6 +12,7 @@ from sqlmine.mining.arrays import (
     owners,
     pair,
     starts_of,
+    sums_between,
     table_of,
     take,
     to_lists,
@@ -48,11 +49,15 @@ def sizes_of(itemsets: pa.Array | pa.ChunkedArray) -> Array:
 def members_among(itemsets: pa.Array | pa.ChunkedArray, is_member: Array) -> Array:
     """Count, in each itemset, the items whose flag is 1."""
     offsets, items = from_lists(itemsets)
-    return np.diff(starts_of(is_member[items])[offsets])
+    return sums_between(is_member[items], offsets)
 
 
 def normalised(offsets: Array, items: Array) -> pa.Array:
     """Sort each list, dropping repeats and the code -1."""
+    ascends = np.ones(len(items) + 1, bool)
+    ascends[1:-1], ascends[offsets] = items[1:] > items[:-1], True
+    if ascends.all() and items.min(initial=0) >= 0:
+        return to_lists(offsets, items)
     keys = np.sort(pair(owners(offsets), items)[items >= 0])
     keys = keys[np.diff(keys, prepend=-1) != 0]
     return to_lists(starts_of(np.bincount(keys >> 32, minlength=len(offsets) - 1)), keys.astype(np.int32))

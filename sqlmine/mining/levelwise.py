@@ -62,7 +62,7 @@ class Levels:
         lengths = {"links": start + added * size}
         self.lattice = lattice = Lattice(
             *(
-                grown(array, 2 * needed) if (needed := lengths.get(name, self.end + 1)) > len(array) else array
+                grown(array, 3 * needed) if (needed := lengths.get(name, self.end + 1)) > len(array) else array
                 for name, array in self.lattice._asdict().items()
             )
         )
@@ -119,8 +119,9 @@ class Levels:
         apply_rules(self.lattice, size, candidates.links.ravel(), subsets, counts, rules)
         return counts, rules
 
-    def bounds(self, links: Array) -> Deduced:
-        deduced = Deduced(*(np.empty(len(links), dtype) for dtype in ("i4", "i4", "i4", "i4", "i8", "i8")))
+    def bounds(self, links: Array, counts: Array | int = -1) -> Deduced:
+        deduced = Deduced(*(np.empty(len(links), dtype) for dtype in ("i4", "i4", "i4", "i4", "i4", "i8")))
+        deduced.counts[:] = counts
         if len(links):
             size = links.shape[1]
             plan = deduction_plan(size, self.max_depth)

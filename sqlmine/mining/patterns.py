@@ -24,7 +24,6 @@ from sqlmine.mining.itemsets import (
     list_ranks,
     normalised,
     places_in_groups,
-    relabelled,
     same_size_lists,
     sizes_of,
 )
@@ -73,19 +72,13 @@ def _repeated(table: pa.Table, numbers: Array, partitions: Partitions, allowance
     return pa.concat_tables(partitions.control.map(lambda piece: take(table, piece), pieces))
 
 
-def matching_baskets(
-    partitions: Partitions, patterns: pa.Table, labels: Array | None, allowance: Allowance
-) -> pa.Table:
+def matching_baskets(partitions: Partitions, patterns: pa.Table, allowance: Allowance) -> pa.Table:
     patterns = distinct(patterns, "itemset")
     numbers, baskets = matches(partitions, whole(patterns["itemset"]), allowance)
-    return _repeated(relabelled(patterns, labels), numbers, partitions, allowance).append_column(
-        "group", to_arrow(baskets)
-    )
+    return _repeated(patterns, numbers, partitions, allowance).append_column("group", to_arrow(baskets))
 
 
-def recommend(
-    partitions: Partitions, rules: pa.Table, top: int, labels: Array | None, allowance: Allowance
-) -> pa.Table:
+def recommend(partitions: Partitions, rules: pa.Table, top: int, allowance: Allowance) -> pa.Table:
     """A rule offers each item of its consequent. A NULL confidence or lift ranks last."""
     offsets, items = from_lists(rules["consequent"])
     offers = take(rules.drop_columns("consequent"), owners(offsets))
@@ -94,7 +87,5 @@ def recommend(
     order = np.lexsort((antecedents, items, lifts, confidences))
     offers = take(offers, order).append_column("consequent", same_size_lists(items[order, None]))
     baskets, numbers = recommendations(partitions, whole(offers["antecedent"]), items[order], top, allowance)
-    rows = _repeated(relabelled(offers, labels), numbers, partitions, allowance).append_column(
-        "group", to_arrow(baskets)
-    )
+    rows = _repeated(offers, numbers, partitions, allowance).append_column("group", to_arrow(baskets))
     return rows.append_column("rank", to_arrow(places_in_groups(baskets).astype(np.int32) + 1))

@@ -13,7 +13,7 @@ from sqlmine.mining.census import Census
 from sqlmine.mining.containment import count_in_own_group
 from sqlmine.mining.control import Allowance
 from sqlmine.mining.family import chunks, closed_downward
-from sqlmine.mining.itemsets import empty_itemsets, list_ranks, places_in_groups, relabelled, sizes_of
+from sqlmine.mining.itemsets import empty_itemsets, list_ranks, places_in_groups, sizes_of
 from sqlmine.mining.miner import mine, settled
 from sqlmine.mining.partitions import Partitions
 from sqlmine.mining.request import NEVER, Request
@@ -46,9 +46,7 @@ def _sides(options: Options, n_items: int) -> Array:
     return allowed[0] * MAY_PRECEDE + allowed[1] * MAY_FOLLOW
 
 
-def _split(
-    family: Family, wholes: Array, filters: Filters, options: Options, allowance: Allowance, itemsets: pa.Array
-) -> pa.Table:
+def _split(family: Family, wholes: Array, filters: Filters, options: Options, allowance: Allowance) -> pa.Table:
     """Return the rules of these itemsets, with the number of each rule's itemset as `whole`."""
     found, stack, room = [np.empty((0, 3), np.int32)], np.empty(6 * STACK_LENGTH, np.int32), 1 << 18
     while len(wholes):
@@ -64,6 +62,7 @@ def _split(
     if options.min_lift:
         passes &= _at_least(counts[0] * baskets, counts[1] * counts[2], options.min_lift)
     numbers, counts = numbers[:, passes], counts[:, passes].astype(np.int32)
+    itemsets = to_lists(family.offsets, family.items)
     values = int(np.sum(family.offsets[numbers[0] + 1] - family.offsets[numbers[0]]))
     allowance.spend(numbers.shape[1], 64 * numbers.shape[1] + 4 * values)
     return table_of(
@@ -83,7 +82,6 @@ def _rules_of(
     itemsets: pa.Table,
     options: Options,
     max_rows: int | None,
-    labels: Array | None,
 ) -> pa.Table:
     control, sizes = partitions.control, sizes_of(itemsets["itemset"])
     control.progress = "making rules", None
@@ -94,13 +92,10 @@ def _rules_of(
     sides, baskets = _sides(options, partitions.n_items), census.baskets.astype(np.int32)
     filters = Filters(*thresholds, options.max_consequent_size, options.prune_redundant, sides, baskets)  # type: ignore[call-arg]
     allowance = Allowance(max_rows, control.result_bytes)
-    labelled = to_lists(family.offsets, family.items if labels is None else labels[family.items])
     is_costly = options.prune_redundant or options.max_consequent_size > 1
     step = max((1 << 22) >> int(sizes.max(initial=0)), 1) if is_costly else 1 << 15
     pieces = [wholes[first:end] for first, end in chunks(len(wholes), min(step, 1 << 15))] or [wholes]
-    return pa.concat_tables(
-        control.map(lambda piece: _split(family, piece, filters, options, allowance, labelled), pieces)
-    )
+    return pa.concat_tables(control.map(lambda piece: _split(family, piece, filters, options, allowance), pieces))
 
 
 def association_rules(partitions: Partitions, census: Census, request: Request, options: Options) -> pa.Table:
@@ -111,13 +106,13 @@ def association_rules(partitions: Partitions, census: Census, request: Request, 
     if not options.top:
         # Shorter itemsets make no rules, but finding them now is cheaper than counting them later.
         itemsets = mine(partitions, census, wanted if wanted.min_size > 3 else replace(wanted, min_size=1))
-        return _rules_of(partitions, census, itemsets, options, request.max_rows, request.labels).drop_columns("whole")
+        return _rules_of(partitions, census, itemsets, options, request.max_rows).drop_columns("whole")
 
     # Rules rank as their itemsets do, so the best rules come from the best itemsets: take more until there are enough.
     tables, wanted = [], replace(wanted, min_size=max(wanted.min_size, 2), top=options.top)
     while np.any(wanted.min_counts < NEVER) or not tables:
         itemsets = mine(partitions, census, wanted)
-        rules = _rules_of(partitions, census, itemsets, options, None, None)
+        rules = _rules_of(partitions, census, itemsets, options, None)
         is_done = settled(rules, ~settled(itemsets, np.zeros(partitions.n_groups, bool), wanted.top or 0), options.top)
         tables.append(take(rules, is_done[to_numpy(rules["group"])]))
         wanted = replace(
@@ -128,4 +123,4 @@ def association_rules(partitions: Partitions, census: Census, request: Request, 
     order = np.lexsort((list_ranks(rules["antecedent"]), to_numpy(rules["whole"]), groups))
     rules = take(rules.drop_columns("whole"), order[places_in_groups(groups[order]) < options.top])
     Allowance(request.max_rows, 2**62).spend(len(rules), 0)
-    return relabelled(rules, request.labels)
+    return rules

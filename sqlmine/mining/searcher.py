@@ -174,6 +174,7 @@ def run_search(
                 found[number] = searcher.run(tasks[number], failed)
             with lock:
                 control.facts["candidates"] += int(searcher.job["nodes"])
+                control.facts["compactions"] += int(searcher.job["compactions"])
         except BaseException as error:
             failures.append(error)
             failed.set()

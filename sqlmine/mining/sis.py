@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.kernels.baskets import index_tidlists, join_baskets
 from sqlmine.kernels.layout import GROUP, SLACK
 from sqlmine.kernels.projection import prefers_bitmaps
+from sqlmine.kernels.sis import Recoded, index_tidlists, merge_equal_rows, recode_baskets
 from sqlmine.mining.arrays import Array, flags, grown, owners, starts_of, table_length
 from sqlmine.mining.baskets import Baskets
 from sqlmine.mining.census import Census, Selection
@@ -69,26 +69,14 @@ def join(baskets: Baskets, selection: Selection, items: Array, starts: Array) ->
     """Recode the selected baskets by their group's part of `items`, and merge the equal ones."""
     if len(baskets.items) > _MOST_ITEMS:
         raise OutOfMemory
-    n_codes = int(np.diff(starts).max(initial=0))
-    offsets, weights = np.empty(len(baskets) + 1, np.int32), np.empty(len(baskets), np.int32)
-    codes, groups = np.empty(len(baskets.items) + SLACK, np.int32), np.zeros_like(baskets.groups)
-    join_baskets(
-        baskets.offsets,
-        baskets.items,
-        selection.of(baskets).weights,
-        baskets.groups,
-        items,
-        starts,
-        np.full(baskets.n_items + 1, -1, np.int32),
-        np.zeros(n_codes, np.int32),
-        np.empty(table_length(int(np.diff(baskets.groups).max(initial=0))), np.int64),
-        offsets,
-        codes,
-        weights,
-        groups,
-    )
-    rows = groups[-1]
-    return Baskets(offsets[: rows + 1].astype(np.int64), codes[: offsets[rows]], weights[:rows], groups, n_codes)
+    lengths = len(baskets) + 1, len(baskets.items) + SLACK, len(baskets), len(baskets)
+    rows = Recoded(*(np.empty(length, np.int32) for length in lengths), np.zeros_like(baskets.groups))  # type: ignore[call-arg]
+    weights, codes = selection.of(baskets).weights, np.full(baskets.n_items + 1, -1, np.int32)
+    recode_baskets(baskets.offsets, baskets.items, weights, baskets.groups, items, starts, codes, rows)
+    n_codes, largest_group = int(np.diff(starts).max(initial=0)), int(np.diff(rows.groups).max(initial=0))
+    merge_equal_rows(rows, np.zeros(n_codes, np.int32), np.empty(2 * table_length(largest_group), np.int64))
+    offsets = rows.offsets[: rows.groups[-1] + 1].astype(np.int64)
+    return Baskets(offsets, rows.items[: offsets[-1]], rows.weights[: len(offsets) - 1], rows.groups, n_codes)
 
 
 def merge(parts: list[Baskets], starts: Array) -> Baskets:

@@ -13,7 +13,7 @@ from sqlmine.errors import LimitError
 
 
 class Spool:
-    """Record batches of one schema, filed by bucket number. Threads may share it."""
+    """Record batches, filed by bucket number. Threads may share it."""
 
     def __init__(self, directory: str | None) -> None:
         if directory == "":
@@ -22,9 +22,8 @@ class Spool:
             )
         self._directory = directory
         self._lock = threading.Lock()
-        self._places: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
+        self._places: defaultdict[int, list[tuple[int, int, pa.Schema]]] = defaultdict(list)
         self._end = 0
-        self._schema = pa.schema([])
         self.rows: defaultdict[int, int] = defaultdict(int)
         with self._naming_the_cause():
             is_new = directory is not None and not os.path.isdir(directory)
@@ -45,24 +44,24 @@ class Spool:
                 "Free some space, or point temp_directory at another folder."
             ) from error
 
-    def write(self, batches: Iterable[tuple[int, pa.RecordBatch]]) -> None:
+    def write(self, schema: pa.Schema, batches: Iterable[tuple[int, pa.RecordBatch]]) -> None:
         messages = [(bucket, batch, batch.serialize()) for bucket, batch in batches if len(batch)]
         with self._lock, self._naming_the_cause():
             self._file.seek(self._end)
             for bucket, batch, message in messages:
                 self._file.write(message)
-                self._places[bucket].append((self._end, message.size))
-                self._end, self._schema = self._end + message.size, batch.schema
+                self._places[bucket].append((self._end, message.size, schema))
+                self._end += message.size
                 self.rows[bucket] += len(batch)
             self._file.flush()
 
     def read(self, bucket: int) -> Iterator[pa.RecordBatch]:
-        for start, size in self._places.get(bucket, ()):
+        for start, size, schema in self._places.get(bucket, ()):
             message = pa.allocate_buffer(size)
             with self._lock, self._naming_the_cause():
                 self._file.seek(start)
                 self._file.readinto(message)
-            yield pa.ipc.read_record_batch(message, self._schema)
+            yield pa.ipc.read_record_batch(message, schema)
 
     def close(self) -> None:
         with self._lock, suppress(OSError):  # closing retries a write that failed, and that was reported

@@ -11,7 +11,7 @@ from sqlmine.mining.arrays import Array, from_lists, table_of, take, to_numpy, w
 from sqlmine.mining.baskets import Baskets
 from sqlmine.mining.containment import count_in_every_group
 from sqlmine.mining.control import Allowance, Control
-from sqlmine.mining.family import immediate_subsets, indexed, numbers_in
+from sqlmine.mining.family import RepeatedItemset, immediate_subsets, indexed, numbers_in
 from sqlmine.mining.itemsets import concatenated, distinct, itemset_table, same_size_lists, sizes_of
 from sqlmine.mining.levelwise import Candidates, Levels
 from sqlmine.mining.partitions import Partitions
@@ -29,10 +29,14 @@ class Summary:
                 f"summary has {len(rows):,} rows, which is not its summary_rows: it was filtered or mixes groups. "
                 "Pass all the rows of one nonderivable_itemsets result, or of one group."
             )
-        if sizes.min() > 0 or np.ptp(thresholds) or len(distinct(self.table, "itemset")) < len(rows):
-            raise InputError("summary mixes groups or results: pass all the rows of one, the empty itemset included.")
+        mixed = InputError("summary mixes groups or results: pass all the rows of one, the empty itemset included.")
+        if sizes.min() > 0 or np.ptp(thresholds):
+            raise mixed
+        try:
+            self._index = indexed(self.table, control)
+        except RepeatedItemset:
+            raise mixed from None
         self.baskets, self.min_count, self.control = int(counts[sizes == 0][0]), int(thresholds[0]), control
-        self._index = indexed(self.table, control)
         singles = distinct(take(self.table, sizes == 1), "itemset")
         items, item_counts = from_lists(singles["itemset"])[1], to_numpy(singles["count"])
         self.levels = Levels(self.baskets, items, item_counts, control)
@@ -45,13 +49,10 @@ class Summary:
         """Keep the frequent candidates, and give their counts and rules."""
         counts, rules = self.levels.by_inherited_rules(candidates)
         if np.any(is_free := rules == 0):
-            free = candidates[is_free]
-            deduced, numbers = self.levels.bounds(free.links), numbers_in(self._index, free.itemsets)
-            derived = np.where(deduced.lower == deduced.upper, deduced.lower, 0)
-            counts[is_free] = found = np.where(numbers == ABSENT, derived, self._index.counts[numbers])
-            rules[is_free] = np.select(
-                [found == deduced.upper, found == deduced.lower], [deduced.upper_rule, deduced.lower_rule]
-            )
+            free = candidates if is_free.all() else candidates[is_free]
+            numbers = numbers_in(self._index, free.itemsets)
+            deduced = self.levels.bounds(free.links, np.where(numbers == ABSENT, -1, self._index.counts[numbers]))
+            counts[is_free], rules[is_free] = deduced.counts, deduced.rules
         is_frequent = counts >= self.min_count
         return candidates[is_frequent], counts[is_frequent], rules[is_frequent]
 

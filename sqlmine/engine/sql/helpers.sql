@@ -8,6 +8,10 @@ CREATE OR REPLACE TEMP MACRO _sqlmine_typed(_value "NULL") AS NULL::INTEGER, (_v
 CREATE OR REPLACE TEMP MACRO _sqlmine_wire(_value BIGINT) AS _value, (_value) AS _value::VARCHAR;
 CREATE OR REPLACE TEMP MACRO _sqlmine_wire_list(_list BIGINT[]) AS _list, (_list) AS _list::VARCHAR[];
 
+CREATE OR REPLACE TEMP MACRO _sqlmine_send
+    (_run, _key, _item, _group "NULL") AS _sqlmine_sink(_run, _key, _sqlmine_wire(_item)),
+    (_run, _key, _item, _group) AS _sqlmine_sink(_run, _key, _sqlmine_wire(_item), _sqlmine_wire(_group));
+
 -- A row for each item, and one for a list without any. The commonest scalar types are spared the unnesting.
 CREATE OR REPLACE TEMP MACRO _sqlmine_each
     (_picker BIGINT, _items) AS _items,
@@ -35,9 +39,10 @@ CREATE OR REPLACE TEMP MACRO _sqlmine_fold(_part) AS CASE
     WHEN _sqlmine_ignores(_part, 'e', 'E') THEN cast_to_type(lower(_sqlmine_fold_accents(_part)), _part)
     ELSE cast_to_type(_sqlmine_fold_accents(_part), _part) END;
 
--- What tells baskets apart, exactly: an integer key or row number as it is, or else the bytes of all parts.
+-- What tells baskets apart, exactly: an integer, row number or text as it is, or else the bytes of all parts.
 CREATE OR REPLACE TEMP MACRO _sqlmine_basket_key
     (_basket BIGINT, _row, _parts) AS coalesce(_row, _basket),
+    (_basket VARCHAR, _row, _parts) AS _parts[1]::VARCHAR,
     (_basket, _row, _parts) AS create_sort_key(_parts, 'ASC NULLS LAST');
 CREATE OR REPLACE TEMP MACRO _sqlmine_basket_label
     (_picker BIGINT, _basket, _row) AS coalesce(_row, _picker), (_picker, _basket, _row) AS _basket;

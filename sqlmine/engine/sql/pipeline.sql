@@ -43,7 +43,7 @@ _sqlmine_waited AS (
 -- Each vector of slots fetches one batch of rows. Scanning a sorted list is parallel, and keeps the order.
 -- From here on the other columns only lend their types, so no values of them are carried.
 _sqlmine_batches AS (
-    SELECT unnest(_sqlmine_checked(_sqlmine_${shape}_batch(_any_item, _any_group, _prepared, _slot))) AS _row, *
+    SELECT unnest(_sqlmine_${shape}_batch(_any_item, _any_group, _prepared, _slot)) AS _row, *
     FROM (SELECT unnest(range(_slots)) AS _slot, * FROM _sqlmine_waited ORDER BY _slot)
 )
 SELECT COLUMNS(lambda _column: _column <> 'NULL') FROM (

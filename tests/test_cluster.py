@@ -1,0 +1,95 @@
+"""The partition tasks on a Dask cluster of separate processes, bound to loopback."""
+
+import os
+import signal
+
+import pyarrow.parquet as pq
+import pytest
+from support import MINING_FUNCTIONS, create_sales, mine, random_baskets, sales_table, scalar
+
+import sqlmine
+from sqlmine.mining import dfisp
+from sqlmine.mining.control import Control
+from sqlmine.mining.intake import Intake
+
+distributed = pytest.importorskip("distributed")
+pytestmark = pytest.mark.xdist_group("cluster")
+
+BASKETS = [[f"item {item}" for item in basket] for basket in random_baskets(5, 400, 10, 0.45)]
+GROUPS = ["north", "south", None, "north"] * 100
+
+
+@pytest.fixture(scope="module")
+def client():
+    settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(processes=True, **settings) as cluster, distributed.Client(cluster) as client:
+        yield client
+
+
+@pytest.fixture
+def clustered(client, con, tmp_path):
+    """A connection to the cluster. It and `con` have the table `sales`, which is also saved as Parquet."""
+    pq.write_table(sales_table(BASKETS, GROUPS), tmp_path / "sales.parquet")
+    with sqlmine.connect(executor=client) as connection:
+        for each in (con, connection):
+            create_sales(each, BASKETS, GROUPS)
+        yield connection
+
+
+@pytest.mark.parametrize("function", MINING_FUNCTIONS)
+def test_a_table_gives_the_same_rows(clustered, con, client, function):
+    with distributed.get_task_stream(client) as tasks:
+        assert mine(clustered, function, min_count=9, partitions=4) == mine(con, function, min_count=9)
+    assert len(tasks.data) >= 8
+
+
+@pytest.mark.parametrize(
+    ("basket", "options"), [("basket", {}), ("(basket, region)", {}), ("'no. ' || basket", {"per": "region"})]
+)
+def test_parquet_rows_do_not_pass_through_the_caller(clustered, con, tmp_path, monkeypatch, basket, options):
+    arguments = f"'{tmp_path}/*.parquet', {basket}, upper(item)"
+    expected = mine(con, "association_rules", arguments, min_count=9, **options)
+    monkeypatch.delattr(Intake, "add")
+    assert mine(clustered, "association_rules", arguments, min_count=9, **options) == expected
+    assert scalar(clustered, "SELECT value FROM sqlmine_last_run() WHERE name = 'partitions'") == 2
+
+
+def test_an_expression_that_only_the_caller_knows(clustered, con, tmp_path):
+    for each in (con, clustered):
+        each.execute("CREATE MACRO shout(text) AS upper(text)")
+    arguments = f"'{tmp_path}/sales.parquet', basket, shout(item)"
+    assert mine(clustered, arguments=arguments, min_count=9) == mine(con, arguments=arguments, min_count=9)
+
+
+@pytest.mark.parametrize("function", ["matching_baskets", "count_itemsets"])
+def test_patterns_against_parquet(clustered, con, tmp_path, function):
+    for each in (con, clustered):
+        each.execute("CREATE TABLE patterns AS FROM maximal_itemsets(sales, basket, item, min_count := 30)")
+    arguments = f"patterns, '{tmp_path}/sales.parquet', basket, item"
+    assert mine(clustered, function, arguments) == mine(con, function, arguments)
+
+
+def test_workers_mine_their_partitions_when_the_baskets_do_not_fit(clustered, con, monkeypatch):
+    query = "FROM maximal_itemsets(sales, basket, item, min_count := 20, partitions := 3) ORDER BY ALL"
+    expected = con.execute(query).fetchall()
+    monkeypatch.setattr(Control, "input_bytes", 1000)
+    monkeypatch.setattr(dfisp, "LEAST_LOCAL_COUNT", 0)
+    assert clustered.execute(query).fetchall() == expected
+
+
+@pytest.mark.parametrize("source", ["sales", "'{}/sales.parquet'"])
+def test_a_worker_killed_in_mid_run(clustered, con, client, tmp_path, monkeypatch, source):
+    client.wait_for_workers(2)
+    victim, result, finished = next(iter(client.run(os.getpid).values())), Control._result, []
+
+    def kill_after_the_third_task(control, running):
+        finished.append(isinstance(running[0], distributed.Future))
+        if finished[-1] and sum(finished) == 3:
+            os.kill(victim, signal.SIGKILL)
+        return result(control, running)
+
+    expected = mine(con, "closed_itemsets", min_count=9)
+    monkeypatch.setattr(Control, "_result", kill_after_the_third_task)
+    arguments = f"{source.format(tmp_path)}, basket, item"
+    assert mine(clustered, "closed_itemsets", arguments, min_count=9, partitions=8) == expected
+    assert victim not in client.run(os.getpid, on_error="ignore").values()

@@ -1,0 +1,141 @@
+"""The kernels on data large enough to take every path: wide covers, weights, compaction, deep projections."""
+
+import os
+import random
+
+import naive
+import numpy as np
+import pyarrow as pa
+import pytest
+from support import MINING_FUNCTIONS, assert_matches_definition, create_sales, fetch, in_subprocess, mine, random_baskets
+
+import sqlmine
+from sqlmine.mining.arrays import to_lists
+from sqlmine.mining.baskets import Baskets
+from sqlmine.mining.census import Selection, take_census
+from sqlmine.mining.control import Control
+from sqlmine.mining.dfis import dfis
+from sqlmine.mining.dfisp import nonderivable_by_levels
+from sqlmine.mining.dfndi import Variant, dfndi
+from sqlmine.mining.interner import Interner
+from sqlmine.mining.itemsets import list_ranks
+from sqlmine.mining.partitions import Partitions
+from sqlmine.mining.request import Request
+
+
+def matrix_of(seed, baskets, chances, repeats=1):
+    rng = np.random.default_rng(seed)
+    matrix = rng.random((baskets, len(chances))) < chances
+    return np.repeat(matrix, rng.integers(1, repeats + 1, baskets), axis=0)
+
+
+# A boolean matrix of baskets by items, and a threshold.
+SHAPES = {
+    "dense and wide": (matrix_of(1, 6000, np.linspace(0.7, 0.95, 15)), 1500),
+    "heavily repeated": (matrix_of(2, 700, np.linspace(0.5, 0.9, 15), repeats=90), 2000),
+    "covers that thin out": (matrix_of(3, 30_000, np.r_[np.full(70, 0.05), np.full(8, 0.3)]), 9),
+    "sparse, with long baskets": (np.r_[matrix_of(4, 3000, np.full(600, 0.006)), matrix_of(5, 9, np.full(600, 0.2))], 4),
+}
+
+
+def partitions_of(matrix, threads=3):
+    offsets, items = np.r_[0, np.cumsum(matrix.sum(axis=1))], np.nonzero(matrix)[1].astype(np.int32)
+    baskets = Baskets(offsets, items, np.ones(len(matrix), np.int32), np.array([0, len(matrix)]), matrix.shape[1])
+    partitions = Partitions.holding(baskets, Control(threads))
+    return partitions, take_census(partitions, Selection())
+
+
+def frequent_by_bitsets(matrix, min_count):
+    """Eclat on Python's integers: obvious, and quick enough for tens of thousands of baskets."""
+    found = {}
+
+    def grow(itemset, covers):
+        covers = [(item, cover) for item, cover in covers if cover.bit_count() >= min_count]
+        for at, (item, cover) in enumerate(covers):
+            found[(*itemset, item)] = cover.bit_count()
+            grow((*itemset, item), [(other, cover & others) for other, others in covers[at + 1 :]])
+
+    grow((), [(item, int.from_bytes(np.packbits(column).tobytes())) for item, column in enumerate(matrix.T)])
+    return found
+
+
+def rows_of(table):
+    columns = [table[name].to_pylist() for name in table.column_names[2:]]
+    return sorted(zip(map(tuple, table["itemset"].to_pylist()), *columns, strict=True))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_frequent_closed_and_maximal(shape):
+    matrix, min_count = SHAPES[shape]
+    counts = frequent_by_bitsets(matrix, min_count)
+    extended = [(subset, count) for itemset, count in counts.items() for subset in naive.one_smaller(itemset)]
+    expected = {
+        "frequent": counts.items(),
+        "closed": counts.items() - set(extended),
+        "maximal": [(itemset, counts[itemset]) for itemset in counts.keys() - dict(extended).keys()],
+    }
+    partitions, census = partitions_of(matrix)
+    for kind, rows in expected.items():
+        assert rows_of(dfis(partitions, census, Request(kind, np.array([min_count])))) == sorted(rows), kind
+    assert partitions.control.facts["compactions"] or shape.startswith("sparse")
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("depth", [2, 3, 100])
+def test_every_variant_of_dfndi_agrees_with_level_wise_ndi(shape, depth):
+    matrix, min_count = SHAPES[shape]
+    partitions, census = partitions_of(matrix)
+    request = Request("nonderivable", np.array([min_count]), max_rule_depth=depth)
+    expected = rows_of(nonderivable_by_levels(partitions, census, request))
+    assert len(expected) > 1000
+    for variant in (Variant(True, True, False), Variant(False, False, False), Variant(False, True, True)):
+        assert rows_of(dfndi(partitions, census, request, variant)) == expected, variant
+
+
+def test_a_full_trie_is_replaced_by_a_larger_one(monkeypatch):
+    partitions, census = partitions_of(SHAPES["dense and wide"][0])
+    request = Request("nonderivable", np.array([2500]))
+    expected = dfndi(partitions, census, request)
+    monkeypatch.setattr("sqlmine.mining.dfndi._FIRST_TRIE", 4)
+    assert dfndi(partitions, census, request) == expected
+
+
+@pytest.mark.parametrize("make_key", [lambda n: n * 16, lambda n: n - 2**63, lambda n: b"\0" * (n % 19) + bytes(n // 19)])
+def test_interning_numbers_keys_by_first_appearance(make_key):
+    rng, interner, ids = random.Random(1), Interner(), {None: -1}
+    for _ in range(3):
+        keys = [make_key(rng.randrange(9000)) if rng.random() < 0.99 else None for _ in range(6000)]
+        assert interner.ids(pa.array(keys)).tolist() == [ids.setdefault(key, len(ids) - 1) for key in keys]
+    assert interner.keys().to_pylist() == list(ids)[1:]
+
+
+def test_lists_rank_as_they_compare():
+    rng = random.Random(1)
+    lists = [sorted(rng.sample([-(2**31), -1, 0, 5, 7, 2**31 - 1], rng.randrange(5))) for _ in range(300)]
+    column = to_lists(np.cumsum([0, *map(len, lists)]), np.array([item for items in lists for item in items]))
+    assert list_ranks(column).tolist() == [sorted(lists).index(items) for items in lists]
+
+
+def run_every_kernel():
+    for shape in SHAPES:
+        test_frequent_closed_and_maximal(shape)
+        test_every_variant_of_dfndi_agrees_with_level_wise_ndi(shape, 3)
+    test_interning_numbers_keys_by_first_appearance(lambda n: bytes(n % 50) + b"%d" % n)
+    con, baskets = sqlmine.connect(), random_baskets(1, 600, 9)
+    groups = ["north", "south", None] * 200
+    create_sales(con, baskets, groups)
+    for function in MINING_FUNCTIONS:
+        assert assert_matches_definition(con, function, baskets, groups, min_count=5, partitions=2)
+    options = {"top": 50, "max_consequent_size": 3, "prune_redundant": True, "min_size": 4}
+    assert assert_matches_definition(con, "association_rules", baskets, **options)
+    con.execute("CREATE TABLE summary AS FROM nonderivable_itemsets(sales, basket, item, min_count := 2)")
+    con.execute("CREATE TABLE rules AS FROM association_rules(sales, basket, item, min_count := 20)")
+    assert len(fetch(con, "FROM expand_itemsets(summary)")) == len(mine(con, min_count=2))
+    assert len(fetch(con, "FROM matching_baskets(summary, sales, basket, item)")) > 600
+    assert fetch(con, "FROM recommend(rules, sales, basket, item)")
+
+
+@pytest.mark.slow
+def test_with_bounds_checks_and_on_the_plainest_cpu(tmp_path):
+    checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    in_subprocess(run_every_kernel, env=os.environ | checked)
