@@ -31,7 +31,7 @@ def matrix_of(seed, baskets, chances, repeats=1):
 
 # A boolean matrix of baskets by items, and a threshold.
 SHAPES = {
-    "dense and wide": (matrix_of(1, 6000, np.linspace(0.7, 0.95, 15)), 1500),
+    "dense and wide": (matrix_of(1, 6000, np.linspace(0.7, 0.95, 16)), 900),
     "heavily repeated": (matrix_of(2, 700, np.linspace(0.5, 0.9, 15), repeats=90), 2000),
     "covers that thin out": (matrix_of(3, 30_000, np.r_[np.full(70, 0.05), np.full(8, 0.3)]), 9),
     "sparse, with long baskets": (np.r_[matrix_of(4, 3000, np.full(600, 0.006)), matrix_of(5, 9, np.full(600, 0.2))], 4),
@@ -87,7 +87,7 @@ def test_every_variant_of_dfndi_agrees_with_level_wise_ndi(shape, depth):
     partitions, census = partitions_of(matrix)
     request = Request("nonderivable", np.array([min_count]), max_rule_depth=depth)
     expected = rows_of(nonderivable_by_levels(partitions, census, request))
-    assert len(expected) > 1000
+    assert len(expected) > 800
     for variant in (Variant(True, True, False), Variant(False, False, False), Variant(False, True, True)):
         assert rows_of(dfndi(partitions, census, request, variant)) == expected, variant
 

@@ -104,7 +104,7 @@ def test_the_counter_example_to_the_paper(con):
     assert mined_counts(con, "maximal_itemsets", min_count=4, partitions=2) == parse_counts("A+B:4")
 
 
-LARGE = """CREATE VIEW sales AS SELECT {} AS basket, (hash(range) % 1000 * hash(-range) % 1000) % 50 AS item
+LARGE = """CREATE VIEW sales AS SELECT {} AS basket, (hash(range) % 50) * (hash(-range) % 50) // 50 AS item
            FROM range(1500000)"""
 
 

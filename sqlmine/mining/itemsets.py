@@ -71,12 +71,13 @@ def list_ranks(itemsets: pa.Array | pa.ChunkedArray) -> Array:
     tied, position = np.arange(len(sizes)), 0  # lists that agree with another on all before `position`
     while len(tied) > 1 and len(items):
         goes_on = sizes[tied] > position
-        keys = pair(ranks[tied], goes_on * (items[np.minimum(offsets[tied] + position, len(items) - 1)] - below_all))
+        next_items = items[np.minimum(offsets[tied] + position, len(items) - 1)] - below_all
+        keys = ranks[tied] << 33 | goes_on * next_items
         order = np.argsort(keys)
         tied, keys, places = tied[order], keys[order], np.arange(len(tied))
         is_new = np.diff(keys, prepend=-1) != 0
         run_start = np.maximum.accumulate(places * is_new)
-        ranks[tied] += run_start - np.maximum.accumulate(places * (np.diff(keys >> 32, prepend=-1) != 0))
+        ranks[tied] += run_start - np.maximum.accumulate(places * (np.diff(keys >> 33, prepend=-1) != 0))
         tied, position = tied[goes_on[order] & ~(is_new & np.append(is_new[1:], True))], position + 1
     return ranks
 

@@ -6,10 +6,26 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from typing import IO
 
 import pyarrow as pa
 
 from sqlmine.errors import LimitError
+
+_folder_lock = threading.Lock()
+
+
+def _nameless_file(directory: str | None) -> IO[bytes]:
+    """A folder made here is removed at once, since DuckDB clears away only one that it made itself."""
+    with _folder_lock:
+        made = directory if directory and not os.path.isdir(directory) else None
+        if made:
+            os.makedirs(made, 0o700, exist_ok=True)
+        file = tempfile.TemporaryFile(dir=directory, prefix="sqlmine-")  # noqa: SIM115
+        if made:
+            with suppress(OSError):
+                os.rmdir(made)
+        return file
 
 
 class Spool:
@@ -26,13 +42,7 @@ class Spool:
         self._end = 0
         self.rows: defaultdict[int, int] = defaultdict(int)
         with self._naming_the_cause():
-            is_new = directory is not None and not os.path.isdir(directory)
-            if directory and is_new:
-                os.makedirs(directory, 0o700, exist_ok=True)
-            self._file = tempfile.TemporaryFile(dir=directory, prefix="sqlmine-")  # noqa: SIM115
-        if directory and is_new:
-            with suppress(OSError):  # DuckDB removes only a folder that it made itself
-                os.rmdir(directory)
+            self._file = _nameless_file(directory)
 
     @contextmanager
     def _naming_the_cause(self) -> Iterator[None]:
@@ -57,11 +67,10 @@ class Spool:
 
     def read(self, bucket: int) -> Iterator[pa.RecordBatch]:
         for start, size, schema in self._places.get(bucket, ()):
-            message = pa.allocate_buffer(size)
             with self._lock, self._naming_the_cause():
                 self._file.seek(start)
-                self._file.readinto(message)
-            yield pa.ipc.read_record_batch(message, schema)
+                message = self._file.read(size)
+            yield pa.ipc.read_record_batch(pa.py_buffer(message), schema)
 
     def close(self) -> None:
         with self._lock, suppress(OSError):  # closing retries a write that failed, and that was reported
