@@ -12,6 +12,7 @@ import sqlmine
 def mine_once():
     baskets = random_baskets(1)
     with sqlmine.connect() as con:
+        con.execute("SET enable_progress_bar = false")  # DuckDB draws its own on standard output
         create_sales(con, baskets)
         assert assert_matches_definition(con, "frequent_itemsets", baskets, min_count=2) > 0
 

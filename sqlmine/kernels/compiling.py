@@ -30,7 +30,8 @@ Record = Any  # one element of a structured array, passed by reference
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they need no reference counting, and Python can account for all memory.
-_FLAGS = {"_nrt": False, "error_model": "numpy"}
+# Under bounds checks a view is an array, which only reference-counting code may return.
+_FLAGS = {"_nrt": bool(numba.config.BOUNDSCHECK), "error_model": "numpy"}
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 _lock = threading.Lock()
 

@@ -12,6 +12,7 @@ import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.imputils import impl_ret_borrowed
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
@@ -109,7 +110,7 @@ def view(emit: _Emitter, values: Any, start: Any) -> Any:
     array = emit.context.make_array(emit.arguments[0])(emit.context, emit.builder, values)
     array.data, array.nitems = address, emit.sub(array.nitems, start)
     array.shape = cgutils.pack_array(emit.builder, [array.nitems])
-    return array._getvalue()
+    return impl_ret_borrowed(emit.context, emit.builder, emit.arguments[0], array._getvalue())
 
 
 @intrinsic
@@ -124,7 +125,7 @@ def views(typing: Any, arrays: Any) -> Any:
         for position, field in enumerate(arrays):
             if field != fields[position]:
                 values[position] = context.make_array(field)(context, builder, values[position]).data
-        return context.make_tuple(builder, result, values)
+        return impl_ret_borrowed(context, builder, result, context.make_tuple(builder, result, values))
 
     return result(arrays), generate
 
