@@ -84,8 +84,12 @@ class Arguments:
     per: str
 
 
-def checked_arguments(function: str, names: list[str]) -> Arguments:
-    """`names` is what `described.sql` gives."""
+def checked_arguments(function: str, described: list[list[str]]) -> Arguments:
+    """`described` is what `described.sql` gives."""
+    names, types = zip(*described, strict=True)
+    for argument, sql_type in zip(("basket", "item", "per"), types, strict=False):
+        if re.search(r"\bVARIANT\b", re.sub(r"'[^']*'", "", sql_type)):  # it would pass for any type, NULL included
+            raise OptionError(f"{argument} is a VARIANT, whose values have no one type: cast it, as in ::VARCHAR.")
     basket, item, per = (re.sub(r'(?s)^"?row"?\((.*), \d\)$', r"\1", name) for name in names[:3])
     group_name, *columns = names[3:]
     if item == LEFT_OUT:

@@ -12,7 +12,7 @@ from sqlmine.errors import LimitError, OptionError
 from sqlmine.mining import patterns
 from sqlmine.mining.arrays import Array, table_of, take, to_numpy, whole
 from sqlmine.mining.census import Census, Selection, take_census
-from sqlmine.mining.control import Allowance, Control, OutOfMemory, TooManyResults
+from sqlmine.mining.control import Allowance, Control, OutOfMemory, PastMaxResults, TooManyResults
 from sqlmine.mining.itemsets import distinct
 from sqlmine.mining.miner import mine
 from sqlmine.mining.partitions import Partitions
@@ -104,11 +104,9 @@ def _rules(call: Call, options: Options) -> Result:
 def _too_large(call: Call, error: Exception) -> str:
     if isinstance(error, OutOfMemory):
         return f"{call.function} needs more working memory than memory_limit allows"
-    fitting = f"fit in memory_limit ({call.control.memory_limit / 2**30:.2g} GiB)"
-    limit = (
-        f"max_results ({call.options.max_results:,}) allows, or than {fitting}" if call.options.max_results else fitting
-    )
-    return f"{call.function} finds more rows than {limit}"
+    if isinstance(error, PastMaxResults) and call.options.max_results:
+        return f"{call.function} finds more rows than max_results, {call.options.max_results:,}"
+    return f"{call.function} finds more rows than fit in memory_limit, {call.control.memory_limit / 2**30:.2g} GiB"
 
 
 def _suggestion(call: Call, job: Callable[[Call, Options], Result]) -> str:
@@ -120,7 +118,7 @@ def _suggestion(call: Call, job: Callable[[Call, Options], Result]) -> str:
     count, rows = fitting_threshold(
         lambda min_count: len(job(call, replace(options, min_count=min_count)).rows), too_low, commonest, call.control
     )
-    return f"min_count := {count} fits, {f'with {rows:,} rows' if rows else 'but leaves no rows'}. Or use"
+    return f"min_count := {count} fits, {f'giving {rows:,}' if rows else 'but leaves no rows'}. Or use"
 
 
 def _guarded(job: Callable[[Call, Options], Result]) -> Callable[[Call], Result]:

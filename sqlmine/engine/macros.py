@@ -74,20 +74,23 @@ def _list_input(function: Function, argument: str) -> tuple[str, str]:
         fields.append(f'"{name}" := {value}')
     lists = ", ".join(f'"{name}"' for name in columns if name in LIST_COLUMNS)
     select = f"SELECT coalesce({lists}) AS _sqlmine_first, {', '.join(picked)} FROM query_table({argument})"
-    feed = _fill("feed_lists", input=argument, fields=", ".join(fields))
+    are_given = " AND ".join(f"_sqlmine_{name} IS NOT NULL" for name in columns if name in LIST_COLUMNS)
+    feed = _fill("feed_lists", input=argument, fields=", ".join(fields), are_given=are_given)
     return f"_sqlmine_{argument}_table AS NOT MATERIALIZED ({select}),\n", feed
 
 
-def _items(tables: list[str], has_source: bool) -> str:
-    """All inputs' distinct items, in one list. Comparing their types first gives DuckDB's clearest error."""
+def _item_types(tables: list[str], has_source: bool) -> dict[str, str]:
     types = {"source": "_item_type"} if has_source else {}
     for name in tables:
         types[name] = f"_sqlmine_item_type(_{name}_list, {next(iter(types.values()), 'NULL::VARCHAR')})"
-    pickers = {name: f"_{name}_list[1]" for name in tables}
-    lists = [f"_sqlmine_values({pickers.get(name, kind)}, {kind}, _run, '{name}')" for name, kind in types.items()]
-    if len(lists) == 1:
-        return lists[0]
-    return f"CASE WHEN ({' < '.join(types.values())}) IS NULL THEN list_concat({', '.join(lists)}) END"
+    return types
+
+
+def _items(types: dict[str, str]) -> str:
+    """All inputs' distinct items, in one list."""
+    pickers = {name: kind if name == "source" else f"_{name}_list[1]" for name, kind in types.items()}
+    lists = [f"_sqlmine_values({pickers[name]}, {kind}, _run, '{name}')" for name, kind in types.items()]
+    return lists[0] if len(lists) == 1 else f"list_concat({', '.join(lists)})"
 
 
 def table_macro(function: Function, has_cluster: bool) -> str:
@@ -118,7 +121,8 @@ def table_macro(function: Function, has_cluster: bool) -> str:
         names="(FROM _sqlmine_described)" if has_source else "NULL",
         item_lists=f"[{', '.join(item_lists or ['_sqlmine_item_list(NULL)'])}]",
         fed=", ".join(["_sqlmine_run", *fed]),
-        items=_items(tables, has_source),
+        comparison=" < ".join(_item_types(tables, has_source).values()),  # fails with DuckDB's clearest message
+        items=_items(_item_types(tables, has_source)),
         all_items="list_concat(_known_items, _listed_items)" if item_lists else "_known_items",
         shape=SHAPE_OF[function.name],
         group="unnest(cast_to_type(row(cast_to_type(_row['group'], _any_group)), _group_type)),"

@@ -16,7 +16,7 @@ from sqlmine.engine.cluster import ParquetSource, RemoteSource
 from sqlmine.engine.dictionary import Decoder, item_codes, listed_codes, make_dictionary
 from sqlmine.engine.jobs import JOBS, Call
 from sqlmine.engine.shapes import LIST_COLUMNS, LIST_INPUTS, REPORTS_BASKETS, SHAPE_OF, input_columns
-from sqlmine.mining.arrays import Array, table_of, to_numpy, whole
+from sqlmine.mining.arrays import Array, starts_of, table_of, to_numpy, whole
 from sqlmine.mining.baskets import Coding
 from sqlmine.mining.control import Control, Stopped
 from sqlmine.mining.intake import Intake
@@ -36,12 +36,10 @@ class ListInput:
     def finish(self) -> None:
         rows = pa.Table.from_struct_array(pa.concat_arrays(self.batches)) if self.batches else pa.table({})
         lists = [name for name in rows.column_names if name in LIST_COLUMNS]
-        for name in lists:
-            rows = rows.filter(rows[name].is_valid())  # NULL is no pattern
         self.columns: dict[str, Any] = {name: whole(rows[name]) for name in rows.column_names}
         for name in lists:
-            offsets = to_numpy(self.columns[name].offsets).astype(np.int64)
-            self.columns[name] = offsets - offsets[0], self.items.ids(self.columns[name].flatten())
+            offsets = starts_of(to_numpy(self.columns[name].value_lengths()))
+            self.columns[name] = offsets, self.items.ids(self.columns[name].flatten())
 
     def coded(self, names: tuple[str, ...], codes: Array) -> pa.Table:
         columns = {}

@@ -19,7 +19,7 @@ from sqlmine.engine.interrupts import watch_for_ctrl_c
 from sqlmine.engine.sessions import fail_run, numbered_run, numbered_session
 from sqlmine.engine.shapes import SHAPES, batch_functions, batch_type
 from sqlmine.errors import InputError, SqlmineError
-from sqlmine.mining.arrays import from_lists, to_arrow, to_numpy, whole
+from sqlmine.mining.arrays import to_arrow, to_numpy, whole
 from sqlmine.mining.control import Control, Stopped
 from sqlmine.options import parse_options
 
@@ -180,8 +180,8 @@ def prepare(
     lists: Column,
     casts: Column,
 ) -> Column:
-    items = from_lists(item_order)[1], from_lists(item_ties)[1]
-    groups = from_lists(group_order)[1], from_lists(group_ties)[1]
+    items = to_numpy(whole(item_order).flatten()), to_numpy(whole(item_ties).flatten())
+    groups = to_numpy(whole(group_order).flatten()), to_numpy(whole(group_ties).flatten())
     numbered_run(_only(run)).prepare(items, groups, *map(_only, (item_type, lists, casts)))
     return run
 

@@ -17,7 +17,11 @@ class Stopped(Exception):
 
 
 class TooManyResults(Exception):
-    """The result has more rows than were allowed, or than fit in memory."""
+    """The result has more rows than fit in memory."""
+
+
+class PastMaxResults(TooManyResults):
+    """The result has more rows than the user allows."""
 
 
 class OutOfMemory(Exception):
@@ -93,10 +97,11 @@ class Allowance:
 
     def __init__(self, rows: int | None, size: int) -> None:
         self.rows, self.size = min(rows or size, size // 12), size
+        self.is_users_limit = self.rows == rows
         self._lock = threading.Lock()
 
     def spend(self, rows: int, size: int) -> None:
         with self._lock:
             self.rows, self.size = self.rows - rows, self.size - size
             if self.rows < 0 or self.size < 0:
-                raise TooManyResults
+                raise PastMaxResults if self.rows < 0 and self.is_users_limit else TooManyResults

@@ -15,7 +15,7 @@ from sqlmine.kernels.frequent import search_frequent
 from sqlmine.kernels.layout import FRAME, JOB, SLACK, Space
 from sqlmine.kernels.maximal import search_maximal
 from sqlmine.mining.arrays import Array, aligned, grown, table_of, to_lists
-from sqlmine.mining.control import Allowance, Control, OutOfMemory, Stopped, TooManyResults
+from sqlmine.mining.control import Allowance, Control, OutOfMemory, Stopped
 from sqlmine.mining.itemsets import concatenated
 from sqlmine.mining.request import Request
 from sqlmine.mining.scheduling import Task, plan_tasks
@@ -107,7 +107,7 @@ class Searcher:
         space, job = self.space, self.job
         length = max(int(job["wanted"]) * 3 // 2, 1 << 14)
         if status == layout.TOO_MANY:
-            raise TooManyResults
+            self.allowance.spend(self.allowance.rows + 1, 0)
         if status == layout.OUTPUT_FULL:
             self.renew_output(
                 max(min(4 * len(space.out_items), _LARGEST_OUTPUT), _FIRST_OUTPUT, 4 * (length + job["longest"]))

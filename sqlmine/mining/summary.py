@@ -15,12 +15,16 @@ from sqlmine.mining.family import RepeatedItemset, immediate_subsets, indexed, n
 from sqlmine.mining.itemsets import concatenated, distinct, itemset_table, same_size_lists, sizes_of
 from sqlmine.mining.levelwise import Candidates, Levels
 from sqlmine.mining.partitions import Partitions
-from sqlmine.options import MAX_BOUNDS_LENGTH
+from sqlmine.options import MAX_BASKETS, MAX_BOUNDS_LENGTH
 
 
 class Summary:
     def __init__(self, rows: pa.Table, control: Control) -> None:
         """`rows` has the columns `itemset, count, min_count, summary_rows`."""
+        for name in ("count", "min_count", "summary_rows"):
+            values = to_numpy(rows[name])
+            if rows[name].null_count or np.any(values < 0) or np.any(values > MAX_BASKETS + 1):
+                raise InputError(f"summary has a {name} that is NULL or out of range: pass the table as it was mined.")
         counts, thresholds, expected = (to_numpy(rows[name]) for name in ("count", "min_count", "summary_rows"))
         self.table = itemset_table(np.zeros(len(rows)), rows["itemset"], counts)
         sizes = sizes_of(rows["itemset"])
@@ -30,7 +34,7 @@ class Summary:
                 "Pass all the rows of one nonderivable_itemsets result, or of one group."
             )
         mixed = InputError("summary mixes groups or results: pass all the rows of one, the empty itemset included.")
-        if sizes.min() > 0 or np.ptp(thresholds):
+        if sizes.min() > 0 or np.ptp(thresholds) or np.any(counts[sizes > 0] < max(thresholds[0], 1)):
             raise mixed
         try:
             self._index = indexed(self.table, control)

@@ -4,7 +4,7 @@
 cast_to_type(_row['itemset'], [_any_item]) AS itemset,
 len(_row['itemset']) AS size,
 _row['count']::BIGINT AS count,
-_row['count'] / nullif(_row['baskets'], 0) AS support
+_row['count']::DOUBLE / nullif(_row['baskets'], 0) AS support
 
 -- shape: summary
 $itemsets,
@@ -17,10 +17,10 @@ _row['summary_rows']::BIGINT AS summary_rows
 cast_to_type(_row['antecedent'], [_any_item]) AS antecedent,
 cast_to_type(_row['consequent'], [_any_item]) AS consequent,
 $n AS count,
-$n / nullif($all, 0) AS support,
-$n / nullif($a, 0) AS confidence,
-$n * $all / nullif($a * $c, 0) AS lift,
-($n * $all - $a * $c) / nullif($all * $all, 0) AS leverage,
+$n::DOUBLE / nullif($all, 0) AS support,
+$n::DOUBLE / nullif($a, 0) AS confidence,
+($n * $all)::DOUBLE / nullif($a * $c, 0) AS lift,
+($n * $all - $a * $c)::DOUBLE / nullif($all * $all, 0) AS leverage,
 _sqlmine_ratio($a * ($all - $c), $all * ($a - $n)) AS conviction,
 $a AS antecedent_count,
 $c AS consequent_count,

@@ -59,4 +59,4 @@ CREATE OR REPLACE TEMP MACRO _sqlmine_item_type
 
 -- Infinite when only the denominator is 0, and NULL when both are.
 CREATE OR REPLACE TEMP MACRO _sqlmine_ratio(_above, _below) AS
-    CASE WHEN _below <> 0 THEN _above / _below WHEN _above > 0 THEN 'infinity'::DOUBLE END;
+    CASE WHEN _below <> 0 THEN _above::DOUBLE / _below WHEN _above > 0 THEN 'infinity'::DOUBLE END;

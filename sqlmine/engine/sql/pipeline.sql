@@ -9,7 +9,9 @@ _sqlmine_run AS MATERIALIZED (
 ),
 $feeds
 _sqlmine_fed AS (
-    SELECT _sqlmine_checked(_sqlmine_finish(_sqlmine_id, $rows_fed)) AS _run, $item_lists AS _item_lists, * FROM $fed
+    SELECT _sqlmine_checked(_sqlmine_finish(_sqlmine_id, $rows_fed)) AS _run, $item_lists AS _item_lists,
+           $comparison AS _unless_incomparable, *
+    FROM $fed
 ),
 -- DuckDB, not Python, sorts the distinct values and says which are equal: it knows the types and collations.
 _sqlmine_distinct AS (
@@ -20,7 +22,8 @@ _sqlmine_distinct AS (
     FROM _sqlmine_fed
 ),
 _sqlmine_graded AS (
-    SELECT *, list_grade_up(_unsorted_items) AS _item_order, list_grade_up(_unsorted_groups) AS _group_order
+    SELECT *, list_grade_up(_unsorted_items, 'ASC', 'NULLS LAST') AS _item_order,
+           list_grade_up(_unsorted_groups, 'ASC', 'NULLS LAST') AS _group_order
     FROM (SELECT *, $all_items AS _unsorted_items FROM _sqlmine_distinct)
 ),
 _sqlmine_sorted AS (
@@ -44,7 +47,7 @@ _sqlmine_waited AS (
 -- From here on the other columns only lend their types, so no values of them are carried.
 _sqlmine_batches AS (
     SELECT unnest(_sqlmine_${shape}_batch(_any_item, _any_group, _prepared, _slot)) AS _row, *
-    FROM (SELECT unnest(range(_slots)) AS _slot, * FROM _sqlmine_waited ORDER BY _slot)
+    FROM (SELECT unnest(range(_slots)) AS _slot, * FROM _sqlmine_waited ORDER BY _slot ASC)
 )
 SELECT COLUMNS(lambda _column: _column <> 'NULL') FROM (
     SELECT $group $columns

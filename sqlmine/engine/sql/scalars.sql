@@ -7,10 +7,10 @@ CREATE OR REPLACE TEMP MACRO sub_contains(outer_sets, inner_sets) AS
 
 -- The lambda over a list of one gives the cleaned sets a name, so that they are computed once.
 CREATE OR REPLACE TEMP MACRO _sqlmine_maximal_members(_sets) AS list_transform(
-    [list_distinct(list_transform(_sets, lambda _set: list_sort(list_distinct(_set))))],
+    [list_distinct(list_transform(_sets, lambda _set: list_sort(list_distinct(_set), 'ASC')))],
     lambda _all: list_sort(list_filter(
         _all, lambda _one: len(_one) > 0 AND len(list_filter(_all, lambda _other: list_has_all(_other, _one))) = 1
-    ))
+    ), 'ASC')
 )[1];
 
 CREATE OR REPLACE TEMP MACRO sub_intersection(a, b) AS _sqlmine_maximal_members(
