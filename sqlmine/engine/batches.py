@@ -14,10 +14,12 @@ from sqlmine.engine.dictionary import Decoder
 from sqlmine.engine.shapes import SHAPES
 from sqlmine.errors import InputError
 from sqlmine.mining.arrays import ITEMSET, Array, from_lists, starts_of, to_arrow, to_numpy
+from sqlmine.mining.control import return_free_memory
 
 _VECTOR = 2048
 _VECTORS_PER_THREAD = 60  # DuckDB deals out a sorted scan in runs of this many vectors
 _BATCH_ROWS, _BATCH_VALUES = 1 << 16, 1 << 22
+_LARGE_WORK = 200_000_000  # about a gigabyte
 _SMALL_ROWS = 1 << 13  # pieces below this are copied together, since each batch has a fixed cost
 
 
@@ -70,6 +72,7 @@ class Batches:
             for at, (before, run) in enumerate(pairwise(run_of), 1):
                 vectors[at] = max(vectors[at - 1] + 1, run * _VECTORS_PER_THREAD * (run > before))
         self._waiting = dict(zip((vectors * _VECTOR).tolist(), batches, strict=True))
+        self._is_large = sum(work) > _LARGE_WORK
         self._slots = frozenset(self._waiting)
         self.slots = max(self._slots, default=0) + 1
 
@@ -83,6 +86,8 @@ class Batches:
                 pieces += (batch := self._waiting.pop(slot))
                 lengths[at] = sum(map(len, batch))
         rows = self._struct(pieces[0] if len(pieces) == 1 else pa.concat_batches(pieces)) if pieces else self._empty
+        if pieces and not self._waiting and self._is_large:
+            return_free_memory()
         return pa.LargeListArray.from_arrays(to_arrow(starts_of(lengths)), rows)
 
     def _struct(self, rows: pa.RecordBatch) -> pa.Array:

@@ -18,7 +18,7 @@ from sqlmine.engine.jobs import JOBS, Call
 from sqlmine.engine.shapes import LIST_COLUMNS, LIST_INPUTS, REPORTS_BASKETS, SHAPE_OF, input_columns
 from sqlmine.mining.arrays import Array, starts_of, table_of, to_numpy, whole
 from sqlmine.mining.baskets import Coding
-from sqlmine.mining.control import Control, Stopped
+from sqlmine.mining.control import Control, Stopped, return_free_memory
 from sqlmine.mining.intake import Intake
 from sqlmine.mining.interner import Interner
 from sqlmine.mining.itemsets import normalised
@@ -181,9 +181,11 @@ class Run:
         finally:
             self.control.facts["seconds"] = time.perf_counter() - self._began
             self._release_input()
-            self._done.set()
             if self.control.is_cancelled:
                 self.batches = None
+            if self.batches is None:
+                return_free_memory()
+            self._done.set()
 
     def _watch(self) -> None:
         """Stop if the query is gone. DuckDB holds our last answer while it lives, however long it is kept waiting."""
@@ -197,6 +199,7 @@ class Run:
         self.intake.close()
         self.__dict__.pop("_call", None)
         self.lists, self.interners, self.remote = {}, {}, None
+        self.__dict__.pop("_decoders", None)
 
     def close(self) -> None:
         self.control.cancel()
@@ -204,3 +207,4 @@ class Run:
         self._settled.set()
         if self._worker is None:
             self._release_input()
+            return_free_memory()

@@ -8,6 +8,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+import pyarrow as pa
+
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
@@ -90,6 +92,12 @@ class Control:
         while not done.wait(0.05):
             self.check()
         return running.popleft().result()
+
+
+def return_free_memory() -> None:
+    """Allocators keep freed memory for reuse, which after large work would look like a leak, and count as one."""
+    pa.default_memory_pool().release_unused()
+    pa.system_memory_pool().release_unused()
 
 
 class Allowance:

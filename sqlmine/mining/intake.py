@@ -10,7 +10,7 @@ import pyarrow as pa
 from sqlmine.kernels.baskets import scatter
 from sqlmine.mining.arrays import starts_of, table_of, take, to_arrow, to_numpy, whole
 from sqlmine.mining.baskets import BYTES_PER_BASKET, BYTES_PER_ROW, Baskets, Coding, Rows
-from sqlmine.mining.control import Control
+from sqlmine.mining.control import Control, return_free_memory
 from sqlmine.mining.interner import Interner, hashes_of
 from sqlmine.mining.partitions import Loader, Partitions
 from sqlmine.mining.relay import Relay
@@ -131,6 +131,7 @@ class Intake:
             return Partitions.holding(self._rows.to_baskets(coding), control)
         shares, stored = self._shares(), Spool(control.temp_directory)
         self._spools.append(stored)
+        return_free_memory()
 
         def store(number: int) -> None:
             table = self._read_share(*shares[number], coding).to_table()
@@ -139,6 +140,7 @@ class Intake:
         for done, _ in enumerate(control.map(store, range(len(shares))), 1):
             control.progress = "sorting rows into baskets", done / len(shares)
         self._spools.pop(0).close()
+        return_free_memory()
         control.facts["partitions"] = len(shares)
         control.facts["passes"] += 2  # the source, and the spooled rows
         loaders: list[Loader] = [partial(_read_baskets, stored, number, coding) for number in range(len(shares))]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from sqlmine.mining.baskets import Baskets
-from sqlmine.mining.control import Control
+from sqlmine.mining.control import Control, return_free_memory
 
 Outcome = TypeVar("Outcome")
 Loader = Callable[[], Baskets]
@@ -61,3 +61,4 @@ class Partitions:
         for done, outcome in enumerate(outcomes, 1):
             control.progress = stage, done / len(self)
             yield outcome
+        return_free_memory()
