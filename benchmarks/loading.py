@@ -1,4 +1,4 @@
-"""Time loading against DuckDB's read_csv on the same bytes: python benchmarks/loading.py [ROWS]"""
+"""Time loading against DuckDB's read_csv on the same bytes: python -m benchmarks loading [ROWS]"""
 
 import multiprocessing
 import resource
@@ -23,7 +23,9 @@ SPLIT_LINES = """SELECT basket, unnest(string_split(line, '{delimiter}'))::{type
 
 
 def write(query: str, file: Path, has_header: bool) -> None:
-    duckdb.execute(f"COPY ({query}) TO '{file}' (FORMAT csv, QUOTE '', HEADER {has_header})")
+    duckdb.execute(
+        f"SET enable_progress_bar = false; COPY ({query}) TO '{file}' (FORMAT csv, QUOTE '', HEADER {has_header})"
+    )
 
 
 def measure(file: Path, query: str | None) -> tuple[float, float]:
@@ -31,6 +33,7 @@ def measure(file: Path, query: str | None) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
         with duckdb.connect(f"{folder}/a.duckdb", config={"memory_limit": DEFAULT_MEMORY_LIMIT}) as con:
+            con.execute("SET enable_progress_bar = false")
             if query:
                 con.execute(f"CREATE TABLE t AS {query}", {"file": str(file)})
             else:
@@ -38,7 +41,8 @@ def measure(file: Path, query: str | None) -> tuple[float, float]:
         return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def main(rows: int) -> None:
+def main() -> None:
+    rows = int(sys.argv[1]) if sys.argv[1:] else 20_000_000
     cases = {"long.csv": (LONG.format(rows=rows), "FROM read_csv($file)")}
     for name, prefix, delimiter, kind in ("fimi.dat", "", " ", "INT"), ("ragged.csv", "product ", ",", "VARCHAR"):
         contents = LINES.format(item=f"'{prefix}' || hash(i, j) % 5000", delimiter=delimiter, rows=rows)
@@ -51,7 +55,3 @@ def main(rows: int) -> None:
             theirs, _ = pool.submit(measure, file, baseline).result()
             ours, peak = pool.submit(measure, file, None).result()
             print(f"{name:11} read_csv {theirs:.2f} s, sqlmine {ours:.2f} s, {ours / theirs:.2f}x, peak {peak:.0f} MB")
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 20_000_000)

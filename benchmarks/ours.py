@@ -63,7 +63,7 @@ def time_python(function: str, arguments: list[Path | str], options: dict, runs:
 
 
 def _prepare_python(function: str, arguments: list[Path | str], options: dict) -> Trial:
-    duckdb.execute(f"SET threads = {THREADS}")
+    duckdb.execute(f"SET threads = {THREADS}; SET enable_progress_bar = false")
     given = [pq.read_table(value).to_pandas() if isinstance(value, Path) else value for value in arguments]
     return Trial(
         lambda: getattr(sqlmine, function)(*given, **options).to_arrow_table(), lambda table: {"answer": (len(table),)}

@@ -7,12 +7,12 @@ import sys
 from pathlib import Path
 
 import pytest
+from sqlmine.sample_data import load_papers, load_store
 
 import sqlmine
 from sqlmine import options
 from sqlmine.engine.macros import result_columns
 from sqlmine.engine.shapes import SHAPE_OF
-from sqlmine.sample_data import load_papers, load_store
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -2,14 +2,25 @@
 
 import os
 import random
+import sys
+from itertools import product, starmap
 
 import naive
 import numpy as np
 import pyarrow as pa
 import pytest
-from support import MINING_FUNCTIONS, assert_matches_definition, create_sales, fetch, in_subprocess, mine, random_baskets
+from support import (
+    MINING_FUNCTIONS,
+    assert_matches_definition,
+    create_sales,
+    fetch,
+    in_subprocess,
+    mine,
+    random_baskets,
+)
 
 import sqlmine
+from sqlmine.kernels.interning import hash_integers
 from sqlmine.mining.arrays import to_lists
 from sqlmine.mining.baskets import Baskets
 from sqlmine.mining.census import Selection, take_census
@@ -34,7 +45,10 @@ SHAPES = {
     "dense and wide": (matrix_of(1, 6000, np.linspace(0.7, 0.95, 16)), 900),
     "heavily repeated": (matrix_of(2, 700, np.linspace(0.5, 0.9, 15), repeats=90), 2000),
     "covers that thin out": (matrix_of(3, 30_000, np.r_[np.full(70, 0.05), np.full(8, 0.3)]), 9),
-    "sparse, with long baskets": (np.r_[matrix_of(4, 3000, np.full(600, 0.006)), matrix_of(5, 9, np.full(600, 0.2))], 4),
+    "sparse, with long baskets": (
+        np.r_[matrix_of(4, 3000, np.full(600, 0.006)), matrix_of(5, 9, np.full(600, 0.2))],
+        4,
+    ),
 }
 
 
@@ -88,7 +102,7 @@ def test_every_variant_of_dfndi_agrees_with_level_wise_ndi(shape, depth):
     request = Request("nonderivable", np.array([min_count]), max_rule_depth=depth)
     expected = rows_of(nonderivable_by_levels(partitions, census, request))
     assert len(expected) > 800
-    for variant in (Variant(True, True, False), Variant(False, False, False), Variant(False, True, True)):
+    for variant in starmap(Variant, product([True, False], repeat=3)):
         assert rows_of(dfndi(partitions, census, request, variant)) == expected, variant
 
 
@@ -100,7 +114,9 @@ def test_a_full_trie_is_replaced_by_a_larger_one(monkeypatch):
     assert dfndi(partitions, census, request) == expected
 
 
-@pytest.mark.parametrize("make_key", [lambda n: n * 16, lambda n: n - 2**63, lambda n: b"\0" * (n % 19) + bytes(n // 19)])
+@pytest.mark.parametrize(
+    "make_key", [lambda n: n * 16, lambda n: n - 2**63, lambda n: b"\0" * (n % 19) + bytes(n // 19)]
+)
 def test_interning_numbers_keys_by_first_appearance(make_key):
     rng, interner, ids = random.Random(1), Interner(), {None: -1}
     for _ in range(3):
@@ -139,3 +155,10 @@ def run_every_kernel():
 def test_with_bounds_checks_and_on_the_plainest_cpu(tmp_path):
     checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
     in_subprocess(run_every_kernel, env=os.environ | checked)
+
+
+def test_a_kernel_lets_go_of_its_arguments():
+    keys = np.arange(10)
+    references = sys.getrefcount(keys)
+    hash_integers(keys, np.empty(10, np.int64))
+    assert sys.getrefcount(keys) == references

@@ -48,7 +48,7 @@ class Baskets:
             raise OptionError(f"{flag(option)} is {text!r}, but the items are {item_type}. Give it once for each item.")
         if not items.filter(f"item = {typed}").limit(1).fetchall():
             say(f"Note: no basket holds {text!r}. {flag(option)} takes one item, and can be repeated.")
-        return duckdb.FloatValue(found[0][0]) if item_type.id == "float" else found[0][0]
+        return found[0][0]
 
 
 def tables(con: duckdb.DuckDBPyConnection) -> dict[str, str]:

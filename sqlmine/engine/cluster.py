@@ -55,7 +55,7 @@ def _survey(source: ParquetSource) -> list[tuple[str, int, int]] | None:
 def _distinct_values(source: ParquetSource) -> list[pa.Array]:
     with source.connect() as connection:
         queries = (f"SELECT DISTINCT {name} FROM wired WHERE {name} IS NOT NULL" for name in ("item", "grp"))
-        return [whole(connection.execute(query).to_arrow_table()[0]) for query in queries]
+        return [whole(connection.sql(query).to_arrow_table()[0]) for query in queries]
 
 
 def _read_partition(
@@ -65,7 +65,7 @@ def _read_partition(
     items.ids(values[0])
     groups.ids(values[1])
     with source.connect() as connection:
-        for batch in connection.execute(f"FROM wired WHERE hash(key) % {partitions} = {number}").to_arrow_reader():
+        for batch in connection.sql(f"FROM wired WHERE hash(key) % {partitions} = {number}").to_arrow_reader():
             rows.add(table_of(basket=batch["key"], item=items.ids(batch["item"]), group=groups.ids(batch["grp"])))
     if (items.count, groups.count) != tuple(map(len, values)):
         raise InputError(f"{source.path} changed while it was being read: run the query again.")

@@ -19,11 +19,11 @@ from sqlmine.mining.partitions import Partitions
 from sqlmine.mining.request import Request
 from sqlmine.mining.rules import association_rules
 from sqlmine.mining.summary import Summary
-from sqlmine.mining.thresholds import fitting_threshold, support_profile
+from sqlmine.mining.thresholds import TRIAL_ROWS, fitting_threshold, support_profile
 from sqlmine.options import FUNCTIONS, Options
 
 _SMALLER = {
-    "frequent_itemsets": "top := 1000, max_size := 3, or a condensed form: closed_itemsets, maximal_itemsets or nonderivable_itemsets",
+    "frequent_itemsets": "top := 1000, max_size := 3, or a condensed form such as closed_itemsets or maximal_itemsets",
     "closed_itemsets": "top := 1000, max_size := 3, or the more condensed maximal_itemsets",
     "maximal_itemsets": "max_size := 3, or top := 1000 with closed_itemsets",
     "nonderivable_itemsets": "maximal_itemsets, or top := 1000 or max_size := 3 with closed_itemsets",
@@ -109,6 +109,10 @@ def _too_large(call: Call, error: Exception) -> str:
     return f"{call.function} finds more rows than fit in memory_limit, {call.control.memory_limit / 2**30:.2g} GiB"
 
 
+def _for_trial(options: Options, min_count: int) -> Options:
+    return replace(options, min_count=min_count, max_results=min(options.max_results or TRIAL_ROWS, TRIAL_ROWS))
+
+
 def _suggestion(call: Call, job: Callable[[Call, Options], Result]) -> str:
     """Try higher thresholds for a few seconds, and name one that was seen to fit."""
     options, census = call.options, call.census
@@ -116,7 +120,7 @@ def _suggestion(call: Call, job: Callable[[Call, Options], Result]) -> str:
     too_low = options.threshold(int(census.baskets[call.groups].min()))
     commonest = max(int(census.counts.max(initial=0)), too_low)
     count, rows = fitting_threshold(
-        lambda min_count: len(job(call, replace(options, min_count=min_count)).rows), too_low, commonest, call.control
+        lambda count: len(job(call, _for_trial(options, count)).rows), too_low, commonest, call.control
     )
     return f"min_count := {count} fits, {f'giving {rows:,}' if rows else 'but leaves no rows'}. Or use"
 
@@ -170,9 +174,7 @@ def _support_profile(call: Call, options: Options) -> Result:
         raise OptionError("max_size does not apply to the kind 'nonderivable': leave one of them out.")
 
     def trial(min_count: int) -> int:
-        return len(
-            mine(call.partitions, call.census, call.request(options.kind, replace(options, min_count=min_count)))
-        )
+        return len(mine(call.partitions, call.census, call.request(options.kind, _for_trial(options, min_count))))
 
     profile = support_profile(trial, int(call.census.baskets[0]), int(call.census.counts.max(initial=0)), call.control)
     supports, counts, itemsets = np.array(profile, float).reshape(-1, 3).T

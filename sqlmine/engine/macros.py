@@ -141,7 +141,7 @@ def _with_private_names(macro: str) -> str:
 def _batch_macro(shape: str) -> str:
     """A function's return type is fixed, so there is one for each way of sending items and groups. This picks it."""
     overloads = (
-        f"(_item {item.replace('VARCHAR', '')}, _group {group.replace('VARCHAR', '')}, _run, _slot) AS {name}(_run, _slot)"
+        f"(_item {item}, _group {group}, _run, _slot) AS {name}(_run, _slot)".replace(" VARCHAR", "")  # takes any type
         for name, (item, group) in batch_functions(shape).items()
     )
     return f"CREATE OR REPLACE TEMP MACRO _sqlmine_{shape}_batch {', '.join(overloads)};"

@@ -1,6 +1,7 @@
 """The runs of each registered connection, and when they are let go."""
 
 import itertools
+import threading
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -45,6 +46,8 @@ class Session:
     def cancel_runs(self) -> None:
         for run in self._open_runs():
             run.control.cancel()
+            # Not here: a signal handler may have interrupted the very thread that holds the run's locks.
+            threading.Thread(target=run.close, name="sqlmine").start()
 
     def _open_runs(self) -> list["Run"]:
         return [run for number in list(self.runs) if (run := _runs.get(number))]

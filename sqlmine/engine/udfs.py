@@ -9,7 +9,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -23,7 +23,7 @@ from sqlmine.mining.arrays import to_arrow, to_numpy, whole
 from sqlmine.mining.control import Control, Stopped
 from sqlmine.options import parse_options
 
-Column = pa.ChunkedArray
+Column: TypeAlias = pa.ChunkedArray
 UDFS: dict[str, tuple[Callable[..., Any], str]] = {}
 _FACTS = (
     "baskets",
@@ -217,10 +217,8 @@ def planned(session: Column) -> Column:
 def fisher(count: Column, antecedent_count: Column, consequent_count: Column, baskets: Column) -> pa.Array:
     from sqlmine.kernels.fisher import upper_tails
 
-    columns = [
-        to_numpy(column.fill_null(-1) if column.null_count else column)
-        for column in (count, antecedent_count, consequent_count, baskets)
-    ]
+    columns = (count, antecedent_count, consequent_count, baskets)
+    both, first, second, total = (to_numpy(column.fill_null(-1) if column.null_count else column) for column in columns)
     tails = np.empty(len(count))
-    upper_tails(*columns, tails)
+    upper_tails(both, first, second, total, tails)
     return pa.array(tails, mask=np.isnan(tails))

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import sys
+import tempfile
 import threading
 from collections.abc import Callable
 from functools import cache, update_wrapper
@@ -25,13 +26,12 @@ LongsIn = Annotated[NDArray[np.int64], types.Array(types.int64, 1, "C", readonly
 Bytes = Annotated[NDArray[np.uint8], types.uint8[::1]]
 Ints = Annotated[NDArray[np.int32], types.int32[::1]]
 Longs = Annotated[NDArray[np.int64], types.int64[::1]]
-Record = Any  # one element of a structured array, passed by reference
+Record = Any  # a structured array, or one element of it, passed by reference; fields are attributes
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Kernels allocate nothing, so they need no reference counting, and Python can account for all memory.
-# Under bounds checks a view is an array, which only reference-counting code may return.
-_FLAGS = {"_nrt": bool(numba.config.BOUNDSCHECK), "error_model": "numpy"}
+config: Any = numba.config  # its settings are made at run time
+_FLAGS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 _lock = threading.Lock()
 
@@ -42,8 +42,11 @@ def records(dtype: np.dtype) -> Any:
 
 
 def step(function: Function) -> Function:
-    """Mark a function that kernels call. It is inlined into them."""
-    return register_jitable(forceinline=True, no_cfunc_wrapper=True, **_FLAGS)(function)
+    """Mark a function that kernels call. It is inlined into them.
+
+    Steps allocate nothing, so they go without reference counting, except under bounds checks, where a view is an array.
+    Kernels keep it: without it they would never let go of their arguments."""
+    return register_jitable(forceinline=True, _nrt=bool(config.BOUNDSCHECK), **_FLAGS)(function)
 
 
 def kernel(function: Function) -> Function:
@@ -63,11 +66,11 @@ def kernel(function: Function) -> Function:
 def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
     hints = get_type_hints(function, include_extras=True)
     signature = tuple(_numba_type(hint) for name, hint in hints.items() if name != "return")
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_cache_folder(function.__module__))
+    users_folder, config.CACHE_DIR = config.CACHE_DIR, str(_cache_folder(function.__module__))
     try:
-        dispatcher = numba.njit(nogil=True, cache=True, no_cfunc_wrapper=True, **_FLAGS)(function)
+        dispatcher = numba.njit(nogil=True, cache=True, **_FLAGS)(function)
     finally:
-        numba.config.CACHE_DIR = users_folder
+        config.CACHE_DIR = users_folder
     with event.install_listener("numba:compile", _Notice(dispatcher)):
         dispatcher.compile(signature)
     dispatcher.disable_compile()
@@ -83,7 +86,7 @@ def _numba_type(hint: Any) -> Any:
 
 def _cache_folder(module: str) -> Path:
     """Name the folder after all that the machine code depends on: Numba notices changes to one file only."""
-    settings = (numba.config.BOUNDSCHECK, numba.config.CPU_NAME, numba.config.CPU_FEATURES)
+    settings = (config.BOUNDSCHECK, config.CPU_NAME, config.CPU_FEATURES)
     digest = hashlib.sha256(repr(settings).encode() + _source_digest(module.rpartition(".")[2]))
     return _cache_root() / digest.hexdigest()[:16]
 
@@ -97,22 +100,17 @@ def _source_digest(module: str) -> bytes:
 
 @cache
 def _cache_root() -> Path:
-    root = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir()) / "sqlmine"
+    root = Path(config.CACHE_DIR or platformdirs.user_cache_dir()) / "sqlmine"
     nearest = next(folder for folder in (root, *root.parents) if os.path.exists(folder))
     if nearest.is_dir() and os.access(nearest, os.W_OK):
         return root
-    return _private_folder()
+    return Path(_private_folder().name)
 
 
-def _private_folder() -> Path:
+@cache
+def _private_folder() -> tempfile.TemporaryDirectory[str]:
     """Without a writable home, keep kernels for this process alone: a shared folder could feed us others' code."""
-    import atexit
-    import shutil
-    import tempfile
-
-    folder = tempfile.mkdtemp(prefix="sqlmine-kernels-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return Path(folder)
+    return tempfile.TemporaryDirectory(prefix="sqlmine-kernels-")
 
 
 class _Notice(event.Listener):

@@ -95,7 +95,7 @@ def _write_matches(baskets: View, high: int, first: int, out: View) -> int:
 def match_patterns(
     given: Patterns, offsets: LongsIn, items: IntsIn, first: int, end: int, out: Longs
 ) -> tuple[int, int]:
-    """Write `pattern << 32 | basket` for as many whole blocks as fit. Return the next basket, and the matches written."""
+    """Write `pattern << 32 | basket` for as many whole blocks as fit. Return the next basket, and how many matches."""
     patterns, matches = views(given), 0
     while first < end:
         present = _load_block(patterns, view(offsets, 0), view(items, 0), first, min(first + BLOCK, end))
@@ -128,7 +128,7 @@ def recommend_items(
 ) -> int:
     """Offer the rules, best first, to one block of baskets. Write `rule << 32 | basket` for each that is taken up.
 
-    The patterns are the antecedents. `taken` is scratch: a vector per slot, one for the open baskets, and their tallies."""
+    The patterns are the antecedents. `taken` is scratch: a vector per slot, one for open baskets, and their tallies."""
     patterns, written = views(given), 0
     present = _load_block(patterns, view(offsets, 0), view(items, 0), first, end)
     is_open, tallies = view(taken, len(given.covers)), view(taken, len(given.covers) + WORD_LANES)

@@ -30,7 +30,7 @@ class Plan(NamedTuple):
 
 @step
 def deduce(plan: Plan, size: int, baskets: int, table: View, bounds: View) -> None:
-    """Turn a table of count(I minus Y), with 0 in row 0, into the cells that count(I) = 0 would give; write the bounds."""
+    """Turn a table of count(I minus Y), with 0 in row 0, into the cells for count(I) = 0, and write the bounds."""
     at, end = int(plan.step_starts[size]), plan.step_starts[size + 1]
     while at < end:
         target, source = plan.steps[at] * INT_LANES, plan.steps[at + 1] * INT_LANES

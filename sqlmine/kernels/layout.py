@@ -14,7 +14,7 @@ from typing import Annotated, NamedTuple
 import numba
 import numpy as np
 
-from sqlmine.kernels.compiling import Ints, Longs, records
+from sqlmine.kernels.compiling import Ints, Longs, Record, records
 
 SLOT = 0xFFFFFFFF  # the low half of an entry
 SLACK = 32  # spare elements after anything that is read or written a vector at a time
@@ -121,12 +121,12 @@ JOB = _record(
 class Space(NamedTuple):
     """All that one thread's search reads and writes. Inside kernels, the integer arrays are views."""
 
-    job: Annotated[np.void, numba.from_dtype(JOB)]
-    frames: Annotated[np.ndarray, records(FRAME)]
+    job: Annotated[Record, numba.from_dtype(JOB)]
+    frames: Annotated[Record, records(FRAME)]
     words: Longs
     ints: Ints
     # SIS, shared by the threads and only read
-    groups: Annotated[np.ndarray, records(GROUP)]
+    groups: Annotated[Record, records(GROUP)]
     labels: Ints  # by vocabulary position: what the output calls the item. Labels sort as the items do
     item_counts: Ints
     row_starts: Ints

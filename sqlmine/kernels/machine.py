@@ -8,13 +8,14 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.imputils import impl_ret_borrowed
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
+
+from sqlmine.kernels.compiling import config
 
 View = Any  # what `view` returns: indexed like an array, from 0 up
 WORD_LANES, INT_LANES = 8, 16  # 64-bit and 32-bit values in a vector
@@ -75,7 +76,7 @@ class _Emitter:
         """Point at `values[index]`, where `values` is the first argument. `span` elements must exist there."""
         if isinstance(self.arguments[0], types.Array):
             array = self.context.make_array(self.arguments[0])(self.context, self.builder, values)
-            for reached in (index, self.add(index, _I64(span - 1))) if numba.config.BOUNDSCHECK and span else ():
+            for reached in (index, self.add(index, _I64(span - 1))) if config.BOUNDSCHECK and span else ():
                 cgutils.do_boundscheck(self.context, self.builder, reached, array.nitems)
             values = array.data
         return self.gep(values, [index], inbounds=True)
@@ -96,7 +97,7 @@ class _Emitter:
 
 
 def _view_type(values: Any) -> Any:
-    return values if numba.config.BOUNDSCHECK else types.CPointer(values.dtype)
+    return values if config.BOUNDSCHECK else types.CPointer(values.dtype)
 
 
 @_operation(lambda values, start: _view_type(values)(values, types.int64))
@@ -105,7 +106,7 @@ def view(emit: _Emitter, values: Any, start: Any) -> Any:
 
     Under NUMBA_BOUNDSCHECK it is an array instead, so that every access is checked."""
     address = emit.address(values, start, 0)
-    if not numba.config.BOUNDSCHECK:
+    if not config.BOUNDSCHECK:
         return address
     array = emit.context.make_array(emit.arguments[0])(emit.context, emit.builder, values)
     array.data, array.nitems = address, emit.sub(array.nitems, start)
@@ -113,8 +114,7 @@ def view(emit: _Emitter, values: Any, start: Any) -> Any:
     return impl_ret_borrowed(emit.context, emit.builder, emit.arguments[0], array._getvalue())
 
 
-@intrinsic
-def views(typing: Any, arrays: Any) -> Any:
+def _views(typing: Any, arrays: Any) -> Any:
     """Return a named tuple with a view in place of each integer array."""
     viewed = [isinstance(field, types.Array) and isinstance(field.dtype, types.Integer) for field in arrays]
     fields = [_view_type(field) if is_viewed else field for field, is_viewed in zip(arrays, viewed, strict=True)]
@@ -128,6 +128,9 @@ def views(typing: Any, arrays: Any) -> Any:
         return impl_ret_borrowed(context, builder, result, context.make_tuple(builder, result, values))
 
     return result(arrays), generate
+
+
+views: Any = intrinsic(_views)
 
 
 def _word_or_vector(value: Any) -> Any:

@@ -53,12 +53,12 @@ _SPINS = 20_000
 class Trie(NamedTuple):
     """Node g is the empty itemset of group g. Python enters those and the single items."""
 
-    nodes: Annotated[np.ndarray, records(TRIE_NODE)]
+    nodes: Annotated[Record, records(TRIE_NODE)]
     used: Longs  # one shared counter
     finished: Longs  # by vocabulary position: whether that branch of the root is complete
     extras: Ints  # this thread's further output columns, interleaved
     negates: bool  # keep the smaller of the plain and the negated cover
-    support_first: bool  # count before computing bounds; rules out negation
+    support_first: bool  # count before computing bounds, wherever the cover is not negated
 
 
 @step
@@ -213,7 +213,7 @@ def _project(space: Space, parent: Record, child: Record, slot: int) -> int:
 def _take_cover(space: Space, trie: Trie, parent: Record, child: Record, entry: int, if_negated: int) -> None:
     """Give the child the parent's baskets with its item, or those without it if they are fewer."""
     child.covered, flip = parent.covered, 0
-    if trie.negates and not trie.support_first and parent.width > WORD_LANES:
+    if trie.negates and parent.width > WORD_LANES:
         child.covered = count_with(space, parent, parent.cover, entry)
         if if_negated >= 0 and 2 * child.covered > parent.covered:
             child.covered, child.negated, flip = parent.covered - child.covered, if_negated, -1
@@ -243,15 +243,17 @@ def _extend(space: Space, trie: Trie, plan: Plan, parent: Record, child: Record,
     if not has_room(space, child.end - child.tail, child.size + 1):
         space.job.wanted = (child.end - child.tail) * (child.size + 1)
         return OUTPUT_FULL
+    is_counted = from_lists
     if from_lists:
         status = plan_projection(space, child)
         if status != READY:
             return status
     else:
         _take_cover(space, trie, parent, child, entry, if_negated)
-        if trie.support_first:
+        is_counted = trie.support_first and child.negated == 0
+        if is_counted:
             child.end = child.tail + count_entries(space, child, child.tail, child.end, view(space.words, child.tail))
-    _test_tail(space, trie, plan, child, from_lists or trie.support_first, view(space.ints, table_at))
+    _test_tail(space, trie, plan, child, is_counted, view(space.ints, table_at))
     if from_lists:
         child.width = child.width if child.end - child.tail > 1 else NO_DATA
         store_projection(space, child)

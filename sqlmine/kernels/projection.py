@@ -22,7 +22,8 @@ def prefers_bitmaps(tail: Any, excluded: Any, rows: Any, items: Any) -> Any:
     one_count = 3 + (rows > 64) * (1.5 + rows / 250)
     bitmaps = tail * (tail / 2 + excluded) * one_count + tail * rows * (tail + excluded) / 600
     lists = 80 * tail + 10 * items + 2 * items * items / (rows + 1)
-    return bitmaps <= lists
+    are_small = (tail + excluded) * rows / 8 <= 16 * items + 2**18  # bytes: at most twice what lists take
+    return (bitmaps <= lists) & are_small
 
 
 @step

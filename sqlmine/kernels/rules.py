@@ -34,7 +34,7 @@ def _without(family: Family, itemset: int, position: int) -> int:
 def _has_better_rule(
     family: Family, whole: int, antecedent: int, moved: int, size: int, most: int, stack: View
 ) -> bool:
-    """Is a rule that drops 1 to `most` items from the antecedent at least as confident? `moved` marks the consequent."""
+    """Is a rule with 1 to `most` fewer antecedent items at least as confident? `moved` marks the consequent."""
     count, antecedent_count = int(family.counts[whole]), int(family.counts[antecedent])
     wholes, antecedents, positions = stack, view(stack, STACK_LENGTH), view(stack, 2 * STACK_LENGTH)
     depth, wholes[0], antecedents[0], positions[0] = 0, whole, antecedent, size

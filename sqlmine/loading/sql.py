@@ -9,6 +9,7 @@ from pathlib import Path
 import duckdb
 
 from sqlmine.engine.quoting import identifier
+from sqlmine.engine.quoting import literal as literal
 
 SPACES = " \t\u00a0"
 # Joins a basket's items into one string on their way to the table: ASCII's unit separator.
@@ -27,10 +28,6 @@ def _keywords() -> set[str]:
     with duckdb.connect() as con:
         query = "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category <> 'unreserved'"
         return {keyword for (keyword,) in con.execute(query).fetchall()}
-
-
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
 
 
 def literals(texts: Iterable[str]) -> str:

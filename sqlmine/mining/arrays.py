@@ -3,13 +3,16 @@
 Arrow's own converters import pandas when it is installed, which would add a third of a second to a first query.
 """
 
+import mmap
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray
+_MAPPED_BYTES, _HUGE_PAGE_BYTES = 1 << 21, 1 << 21
 ITEMSET = pa.large_list(pa.int32())
 
 
@@ -92,14 +95,26 @@ def flags(members: Sequence[int] | Array, length: int) -> Array:
     return result
 
 
-def aligned(length: int, dtype: DTypeLike) -> Array:
-    """Allocate on a cache line, so that no vector load straddles two."""
-    raw = np.empty(length + 64, dtype)
-    return raw[-raw.ctypes.data % 64 // raw.itemsize :][:length]
+def allocate(length: int, dtype: DTypeLike) -> Array:
+    """Like `np.empty`, but on a cache line, so that no vector load straddles two, and freed at once if large.
+
+    What NumPy frees on a short-lived thread, the C library keeps, and each query would seem to leak it."""
+    size = int(length) * np.dtype(dtype).itemsize
+    if size < _MAPPED_BYTES:
+        raw = np.empty(size + 64, np.uint8)
+        return raw[-raw.ctypes.data % 64 :][:size].view(dtype)
+    try:
+        pages = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    except OSError as error:
+        raise MemoryError from error
+    if size >= _HUGE_PAGE_BYTES:
+        with suppress(AttributeError, OSError):  # Linux only
+            pages.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(pages, dtype)
 
 
 def grown(values: Array, length: int) -> Array:
-    longer = aligned(length, values.dtype)
+    longer = allocate(length, values.dtype)
     longer[: len(values)] = values
     return longer
 

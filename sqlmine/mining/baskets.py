@@ -10,6 +10,7 @@ from sqlmine.errors import LimitError
 from sqlmine.kernels.baskets import recode_distinct, scatter, tally, weigh_by_items
 from sqlmine.mining.arrays import (
     Array,
+    allocate,
     flags,
     from_lists,
     owners,
@@ -120,7 +121,7 @@ class Rows:
         lengths = np.zeros(groups[-1], np.int64)
         for baskets, _, _ in self._batches:
             tally(baskets, lengths)
-        offsets, items = starts_of(lengths), np.empty(self._rows, np.int32)
+        offsets, items = starts_of(lengths), allocate(self._rows, np.int32)
         lengths[:] = offsets[:-1]
         while self._batches:
             scatter(*self._batches.pop()[:2], lengths, items)
@@ -140,7 +141,7 @@ class Rows:
         for at, (baskets, items, groups) in enumerate(self._batches):
             self._batches[at] = pairs.ids(to_arrow(pair(coding.group_codes[groups + 1], baskets))), items, None
         group_of, _ = unpair(to_numpy(pairs.keys()))
-        numbers = np.empty(pairs.count, np.int32)
+        numbers = allocate(pairs.count, np.int32)
         numbers[np.argsort(group_of, kind="stable")] = np.arange(pairs.count, dtype=np.int32)
         self._batches = [(numbers[baskets], items, None) for baskets, items, _ in self._batches]
         return starts_of(np.bincount(group_of, minlength=coding.n_groups))

@@ -6,7 +6,7 @@ import numpy as np
 
 from sqlmine.errors import LimitError
 from sqlmine.kernels.baskets import count_items
-from sqlmine.mining.arrays import Array, grown, to_arrow, to_numpy, unpair
+from sqlmine.mining.arrays import Array, allocate, grown, to_arrow, to_numpy, unpair
 from sqlmine.mining.baskets import Baskets
 from sqlmine.mining.interner import Interner
 from sqlmine.mining.partitions import Partitions
@@ -38,7 +38,7 @@ class Census:
 def _count(baskets: Baskets, selection: Selection) -> tuple[Array, Array, Array, Array]:
     selected = selection.of(baskets)
     room = min(len(baskets.items), baskets.n_groups * baskets.n_items) + 1
-    keys, counts, scratch = np.empty(room, np.int64), np.empty(room, np.int32), np.zeros(baskets.n_items, np.int32)
+    keys, counts, scratch = allocate(room, np.int64), allocate(room, np.int32), np.zeros(baskets.n_items, np.int32)
     found = count_items(baskets.offsets, baskets.items, selected.weights, baskets.groups, scratch, keys, counts)
     totals = baskets.weight_by_group()
     return (

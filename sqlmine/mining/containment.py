@@ -9,7 +9,7 @@ from sqlmine.kernels.containment import BLOCK, Patterns, count_patterns, match_p
 from sqlmine.kernels.machine import WORD_LANES
 from sqlmine.mining.arrays import (
     Array,
-    aligned,
+    allocate,
     from_lists,
     owners,
     pair,
@@ -43,7 +43,7 @@ def _patterns(itemsets: pa.Array, n_items: int, also: Array | None = None, keys:
 
 def _with_scratch(patterns: Patterns) -> Patterns:
     slots = len(patterns.keyed) - 1
-    covers = aligned(WORD_LANES * slots, np.int64)
+    covers = allocate(WORD_LANES * slots, np.int64)
     covers[:] = 0
     return patterns._replace(covers=covers, present=np.empty(slots + 1, np.int32), is_present=np.zeros(slots, np.int32))
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from sqlmine.kernels import layout
 from sqlmine.kernels.nonderivable import EXTRA_COLUMNS, TRIE_NODE, Trie, search_nonderivable
-from sqlmine.mining.arrays import Array, owners, take, to_arrow, to_numpy
+from sqlmine.mining.arrays import Array, allocate, owners, take, to_arrow, to_numpy
 from sqlmine.mining.census import Census
 from sqlmine.mining.control import Allowance, Control, TooManyResults
 from sqlmine.mining.itemsets import empty_itemsets, itemset_table, same_size_lists
@@ -25,8 +25,8 @@ class Variant:
     """The paper's variants, which all give the same rows. The defaults are the fastest in `benchmarks/papers.py`."""
 
     negated_covers: bool = True
-    by_cover_size: bool = True
-    support_first: bool = False
+    by_cover_size: bool = False
+    support_first: bool = True
 
 
 class _TrieFull(Exception):
@@ -52,7 +52,7 @@ class _Searcher(Searcher):
 
     def renew_output(self, values: int) -> None:
         super().renew_output(values)
-        self.trie = self.trie._replace(extras=np.empty(EXTRA_COLUMNS * self.job["row_room"], np.int32))
+        self.trie = self.trie._replace(extras=allocate(EXTRA_COLUMNS * self.job["row_room"], np.int32))
 
     def extra_columns(self, first: int, end: int) -> dict[str, Array]:
         lower, upper, branch = self.trie.extras.reshape(-1, EXTRA_COLUMNS)[first:end].T
@@ -62,7 +62,7 @@ class _Searcher(Searcher):
 def _new_trie(vocabulary: Vocabulary, room: int, variant: Variant) -> Trie:
     groups, group_of = vocabulary.groups, owners(vocabulary.starts)[vocabulary.is_live]
     used = len(groups) + len(vocabulary.items)
-    nodes = np.empty(used + room, TRIE_NODE)
+    nodes = allocate(used + room, TRIE_NODE)
     nodes[:used] = 0
     roots, live = nodes[: len(groups)], groups["live"]
     roots["count"], roots["first"], roots["children"] = groups["count"], len(groups) + groups["first_code"], live
@@ -88,7 +88,7 @@ def shortest_rows(baskets: Array, groups: Array, items: Array, counts: Array) ->
     ]
 
 
-def dfndi(partitions: Partitions, census: Census, request: Request, variant: Variant = Variant()) -> pa.Table:  # noqa: B008
+def dfndi(partitions: Partitions, census: Census, request: Request, variant: Variant = Variant()) -> pa.Table:
     """Return the non-derivable itemsets, with the columns `lower_bound` and `upper_bound`."""
     control = partitions.control
     vocabulary = make_vocabulary(census, request, partitions.n_items, variant.by_cover_size)
@@ -100,7 +100,7 @@ def dfndi(partitions: Partitions, census: Census, request: Request, variant: Var
 
 
 def _in_branch_order(tables: list[pa.Table]) -> list[pa.Table]:
-    """Threads take the root's branches in turns. Put the rows in an order that does not depend on how many there were."""
+    """Threads take the root's branches in turns. Order the rows so that the number of threads does not show."""
     if not tables:
         return []
     found = pa.concat_tables(tables)

@@ -6,7 +6,17 @@ import numpy as np
 import pyarrow as pa
 
 from sqlmine.kernels.links import ABSENT, Family, enter_itemsets, find_itemsets, link_subsets
-from sqlmine.mining.arrays import Array, from_lists, owners, starts_of, table_length, table_of, to_lists, to_numpy
+from sqlmine.mining.arrays import (
+    Array,
+    allocate,
+    from_lists,
+    owners,
+    starts_of,
+    table_length,
+    table_of,
+    to_lists,
+    to_numpy,
+)
 from sqlmine.mining.control import Allowance, Control
 from sqlmine.mining.itemsets import distinct, itemset_table
 
@@ -27,8 +37,10 @@ def indexed(table: pa.Table, control: Control) -> Family:
     columns = (offsets, items, to_numpy(table["group"]), to_numpy(table["count"]))
     slots, hashes = table_length(len(table)), np.empty(_CHUNK, np.int64)
     Allowance(None, control.result_bytes).spend(0, 8 * (slots + len(items)) + 16 * len(table))
-    writable = [np.require(column, requirements="W") for column in columns]
-    family = Family(*writable, np.empty(len(items), np.int32), np.zeros(slots, np.int64), slots - 1)  # type: ignore[call-arg]
+    offsets, items, groups, counts = (np.require(column, requirements="W") for column in columns)
+    family = Family(
+        offsets, items, groups, counts, allocate(len(items), np.int32), np.zeros(slots, np.int64), slots - 1
+    )
     for first, end in chunks(len(table)):
         control.check()
         if enter_itemsets(family, first, end, hashes):

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from sqlmine.errors import LimitError
 from sqlmine.kernels.interning import hash_integers, hash_texts, intern_integers, intern_texts
-from sqlmine.mining.arrays import Array, grown, table_length, to_arrow, to_numpy
+from sqlmine.mining.arrays import Array, allocate, grown, table_length, to_arrow, to_numpy
 from sqlmine.options import MAX_ITEMS
 
 _SPARE_BYTES = 8  # the kernels read texts a word at a time
@@ -20,7 +20,7 @@ def _text_buffers(keys: pa.Array) -> tuple[Array, Array]:
 
 
 def hashes_of(keys: pa.Array) -> Array:
-    hashes = np.empty(len(keys), np.int64)
+    hashes = allocate(len(keys), np.int64)
     if keys.type == pa.int64():
         hash_integers(to_numpy(keys), hashes)
     else:
@@ -34,7 +34,7 @@ class Interner:
     def __init__(self, expected: int = 1024) -> None:
         self.count = 0
         self.holds_texts = False
-        self._slots = np.zeros(table_length(max(expected, 16)), np.int32)
+        self._slots: Array = np.zeros(table_length(max(expected, 16)), np.int32)
         self._known = np.zeros(len(self._slots) // 2 + 1, np.int64)  # the integers, or the offsets of the texts
         self._text = np.empty(_SPARE_BYTES, np.uint8)
 
@@ -53,7 +53,7 @@ class Interner:
             ids = np.full(len(keys), -1, np.int32)
             ids[to_numpy(keys.is_valid().cast(pa.int8())) == 1] = self.ids(keys.drop_null())
             return ids
-        ids, row = np.empty(len(keys), np.int32), 0
+        ids, row = allocate(len(keys), np.int32), 0
         while row < len(keys):
             row += self._fill(keys.slice(row), ids[row:])
             if row < len(keys):
@@ -68,7 +68,7 @@ class Interner:
             return rows
         offsets, text = _text_buffers(keys)
         self._slots = self._slots.astype(np.int64, copy=False)  # still empty, if it has to change
-        hashes = np.empty(len(keys), np.int64)
+        hashes = allocate(len(keys), np.int64)
         hash_texts(offsets, text, hashes)
         if (needed := int(self._known[self.count]) + len(text)) > len(self._text):
             self._text = grown(self._text[: self._known[self.count]], needed * 3 // 2)

@@ -6,13 +6,14 @@ works on partitions.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from sqlmine.kernels.levels import Deduced, Lattice, apply_rules, deduce_bounds, extend_itemsets
 from sqlmine.kernels.machine import INT_LANES
-from sqlmine.mining.arrays import Array, grown
+from sqlmine.mining.arrays import Array, allocate, grown
 from sqlmine.mining.control import Allowance, Control
 from sqlmine.mining.family import chunks
 from sqlmine.mining.itemsets import same_size_lists
@@ -82,7 +83,7 @@ class Levels:
         )
 
     def pairs(self, items: Array) -> Candidates:
-        """Make candidates of the rows of an n by 2 matrix whose items are in the family. All pairs would be too many."""
+        """Make candidates of those pairs whose items are in the family. Trying all pairs would be too slow."""
         singles = self.items[:, 0]
         items = np.unique(items[np.isin(items, singles).all(axis=1)].astype(np.int64) @ [1 << 32, 1])
         items = np.column_stack([items >> 32, items & 0xFFFFFFFF]).astype(np.int32)
@@ -100,7 +101,7 @@ class Levels:
         size, room = self.items.shape[1], _CANDIDATE_LINKS
         while first < end:
             self.control.check()
-            out = np.empty(room, np.int32)
+            out = allocate(room, np.int32)
             reached, found = extend_itemsets(self.lattice, size, first, end, np.empty(size, np.int64), out)
             room, first = room * (4 if reached == first else 1), reached
             links, items = out[: found * (size + 1)].reshape(found, size + 1), np.empty((found, size + 1), np.int32)
@@ -120,7 +121,8 @@ class Levels:
         return counts, rules
 
     def bounds(self, links: Array, counts: Array | int = -1) -> Deduced:
-        deduced = Deduced(*(np.empty(len(links), dtype) for dtype in ("i4", "i4", "i4", "i4", "i4", "i8")))
+        columns: list[Any] = [np.empty(len(links), dtype) for dtype in ("i4", "i4", "i4", "i4", "i4", "i8")]
+        deduced = Deduced(*columns)
         deduced.counts[:] = counts
         if len(links):
             size = links.shape[1]
@@ -128,7 +130,7 @@ class Levels:
             scratch = np.empty((plan.rows[size] + 4) * (INT_LANES + 1), np.int32)
             for first, end in chunks(len(links), max((1 << 22) // int(plan.rows[size]), INT_LANES)):
                 self.control.check()
-                part = Deduced(*(column[first:end] for column in deduced))
+                part = Deduced._make(column[first:end] for column in columns)
                 deduce_bounds(self.lattice, plan, size, self.baskets, links[first:end].ravel(), scratch, part)
         return deduced
 
@@ -136,7 +138,7 @@ class Levels:
 def levelwise_ndi(
     levels: Levels, pairs: Array, min_count: int, count: Callable[[pa.Array], Array]
 ) -> Iterator[tuple[pa.Array, Array, Array, Array]]:
-    """Yield the non-derivable itemsets of each size from 2 up, with counts and bounds. `pairs` lists the frequent ones."""
+    """Yield the non-derivable itemsets of each size from 2 up, with counts and bounds, given the frequent pairs."""
 
     def undecided(candidates: Candidates) -> tuple[Candidates, Array, Array]:
         deduced = levels.bounds(candidates.links)

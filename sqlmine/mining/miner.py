@@ -37,7 +37,7 @@ def _in_memory(partitions: Partitions, census: Census, request: Request) -> pa.T
 
 
 def _with_floor_for_top(census: Census, request: Request) -> Request:
-    """The best k frequent itemsets count no less than the k-th commonest item does, if single items may be among them."""
+    """The best k frequent itemsets count no less than the k-th commonest item, if single items are allowed."""
     is_plain = (
         request.kind == "frequent" and request.min_size <= 1 and not request.containing and request.anchors is None
     )

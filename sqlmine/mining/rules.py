@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from sqlmine.kernels.links import Family
 from sqlmine.kernels.rules import MAY_FOLLOW, MAY_PRECEDE, STACK_LENGTH, Filters, find_rules
-from sqlmine.mining.arrays import Array, flags, table_of, take, to_lists, to_numpy
+from sqlmine.mining.arrays import Array, allocate, flags, table_of, take, to_lists, to_numpy
 from sqlmine.mining.census import Census
 from sqlmine.mining.containment import count_in_own_group
 from sqlmine.mining.control import Allowance
@@ -50,7 +50,7 @@ def _split(family: Family, wholes: Array, filters: Filters, options: Options, al
     """Return the rules of these itemsets, with the number of each rule's itemset as `whole`."""
     found, stack, room = [np.empty((0, 3), np.int32)], np.empty(6 * STACK_LENGTH, np.int32), 1 << 18
     while len(wholes):
-        out = np.empty(3 * room, np.int32)
+        out = allocate(3 * room, np.int32)
         done, rules = find_rules(family, filters, wholes, stack, out)
         found.append(out[: 3 * rules].reshape(-1, 3))
         wholes, room = wholes[done:], room * (1 if done else 4)
@@ -88,9 +88,14 @@ def _rules_of(
     with_empty = pa.concat_tables([itemsets, empty_itemsets(census.baskets)])
     family = closed_downward(with_empty, lambda missing: count_in_own_group(partitions, missing), control)
     wholes = np.flatnonzero(sizes >= max(options.min_size, 2)).astype(np.int32)
-    thresholds = (_as_float(threshold) * (1 - _HAIR) for threshold in (options.min_confidence, options.min_lift))
-    sides, baskets = _sides(options, partitions.n_items), census.baskets.astype(np.int32)
-    filters = Filters(*thresholds, options.max_consequent_size, options.prune_redundant, sides, baskets)  # type: ignore[call-arg]
+    filters = Filters(
+        min_confidence=_as_float(options.min_confidence) * (1 - _HAIR),
+        min_lift=_as_float(options.min_lift) * (1 - _HAIR),
+        max_consequent_size=options.max_consequent_size,
+        prune_redundant=options.prune_redundant,
+        sides=_sides(options, partitions.n_items),
+        baskets=census.baskets.astype(np.int32),
+    )
     allowance = Allowance(max_rows, control.result_bytes)
     is_costly = options.prune_redundant or options.max_consequent_size > 1
     step = max((1 << 22) >> int(sizes.max(initial=0)), 1) if is_costly else 1 << 15
@@ -109,7 +114,8 @@ def association_rules(partitions: Partitions, census: Census, request: Request, 
         return _rules_of(partitions, census, itemsets, options, request.max_rows).drop_columns("whole")
 
     # Rules rank as their itemsets do, so the best rules come from the best itemsets: take more until there are enough.
-    tables, wanted = [], replace(wanted, min_size=max(wanted.min_size, 2), top=options.top)
+    tables: list[pa.Table] = []
+    wanted = replace(wanted, min_size=max(wanted.min_size, 2), top=options.top)
     while np.any(wanted.min_counts < NEVER) or not tables:
         itemsets = mine(partitions, census, wanted)
         rules = _rules_of(partitions, census, itemsets, options, None)

@@ -14,7 +14,7 @@ from sqlmine.kernels.closed import search_closed
 from sqlmine.kernels.frequent import search_frequent
 from sqlmine.kernels.layout import FRAME, JOB, SLACK, Space
 from sqlmine.kernels.maximal import search_maximal
-from sqlmine.mining.arrays import Array, aligned, grown, table_of, to_lists
+from sqlmine.mining.arrays import Array, allocate, grown, table_of, to_lists
 from sqlmine.mining.control import Allowance, Control, OutOfMemory, Stopped
 from sqlmine.mining.itemsets import concatenated
 from sqlmine.mining.request import Request
@@ -57,7 +57,7 @@ class Searcher:
             tids=sis.tids,
             counts=np.zeros(slots, np.int32),
             new_slots=np.zeros(slots, np.int32),
-            keys=aligned(slots, np.int64),
+            keys=allocate(slots, np.int64),
             perfect=np.empty(slots, np.int32),
             classes=np.zeros(64, np.int64),
             heap=np.empty(top, np.int64),
@@ -120,7 +120,7 @@ class Searcher:
             self.space, job["ints_room"] = space._replace(ints=grown(space.ints, length)), length
         elif status == layout.NEEDS_SCRATCH:
             self._claim(10 * (length - len(space.gathered_items)))
-            scratch: dict[str, Any] = {name: np.empty(length, np.int32) for name in _GATHERED}
+            scratch: dict[str, Any] = {name: allocate(length, np.int32) for name in _GATHERED}
             self.space, job["scratch_room"] = space._replace(**scratch), length
         elif status == layout.WAITING:
             time.sleep(0)
@@ -132,10 +132,10 @@ class Searcher:
 
     def renew_output(self, values: int) -> None:
         job, rows = self.job, values // 4
-        offsets = np.empty(rows + 1, np.int64)
+        offsets = allocate(rows + 1, np.int64)
         offsets[0] = job["rows"] = job["values"] = self._first_row = 0
         job["row_room"], job["value_room"] = rows, values
-        items, counts = np.empty(values, np.int32), np.empty(rows, np.int32)
+        items, counts = allocate(values, np.int32), allocate(rows, np.int32)
         self.space = self.space._replace(out_offsets=offsets, out_items=items, out_counts=counts)
 
     def extra_columns(self, first: int, end: int) -> dict[str, Array]:
@@ -164,7 +164,8 @@ def run_search(
     """Let each thread take the next task until none is left. Returns the rows in task order."""
     began, tasks = time.perf_counter(), plan_tasks(sis, control.threads, in_turns, shares_children)
     found: list[list[pa.Table]] = [[] for _ in tasks]
-    numbers, failed, failures = iter(range(len(tasks))), threading.Event(), []
+    numbers, failed, lock = iter(range(len(tasks))), threading.Event(), threading.Lock()
+    failures: list[BaseException] = []
 
     def work() -> None:
         try:
@@ -179,7 +180,6 @@ def run_search(
             failures.append(error)
             failed.set()
 
-    lock = threading.Lock()
     helpers = [threading.Thread(target=work, name="sqlmine") for _ in range(min(control.threads, len(tasks)) - 1)]
     for helper in helpers:
         helper.start()

@@ -8,7 +8,7 @@ import pyarrow as pa
 from sqlmine.kernels.layout import GROUP, SLACK
 from sqlmine.kernels.projection import prefers_bitmaps
 from sqlmine.kernels.sis import Recoded, index_tidlists, merge_equal_rows, recode_baskets
-from sqlmine.mining.arrays import Array, flags, grown, owners, starts_of, table_length
+from sqlmine.mining.arrays import Array, allocate, flags, grown, owners, starts_of, table_length
 from sqlmine.mining.baskets import Baskets
 from sqlmine.mining.census import Census, Selection
 from sqlmine.mining.control import OutOfMemory
@@ -70,11 +70,11 @@ def join(baskets: Baskets, selection: Selection, items: Array, starts: Array) ->
     if len(baskets.items) > _MOST_ITEMS:
         raise OutOfMemory
     lengths = len(baskets) + 1, len(baskets.items) + SLACK, len(baskets), len(baskets)
-    rows = Recoded(*(np.empty(length, np.int32) for length in lengths), np.zeros_like(baskets.groups))  # type: ignore[call-arg]
+    rows = Recoded(*(allocate(length, np.int32) for length in lengths), np.zeros_like(baskets.groups))  # type: ignore[call-arg]
     weights, codes = selection.of(baskets).weights, np.full(baskets.n_items + 1, -1, np.int32)
     recode_baskets(baskets.offsets, baskets.items, weights, baskets.groups, items, starts, codes, rows)
     n_codes, largest_group = int(np.diff(starts).max(initial=0)), int(np.diff(rows.groups).max(initial=0))
-    merge_equal_rows(rows, np.zeros(n_codes, np.int32), np.empty(2 * table_length(largest_group), np.int64))
+    merge_equal_rows(rows, np.zeros(n_codes, np.int32), allocate(2 * table_length(largest_group), np.int64))
     offsets = rows.offsets[: rows.groups[-1] + 1].astype(np.int64)
     return Baskets(offsets, rows.items[: offsets[-1]], rows.weights[: len(offsets) - 1], rows.groups, n_codes)
 
@@ -123,10 +123,11 @@ def build_sis(partitions: Partitions, census: Census, vocabulary: Vocabulary) ->
     tail, excluded = (groups["live"] - groups["excluded"]).astype(float), groups["excluded"].astype(float)
     groups["is_dense"] = prefers_bitmaps(tail, excluded, rows, lengths)
 
-    tid_starts, tids = np.zeros(len(vocabulary.items) + 1, np.int32), np.empty(len(joined.items), np.int32)
+    tid_starts, tids = np.zeros(len(vocabulary.items) + 1, np.int32), allocate(len(joined.items), np.int32)
     is_sparse = (1 - groups["is_dense"]).astype(np.int32)
     index_tidlists(offsets, joined.items, joined.groups, vocabulary.starts, is_sparse, tid_starts, tids)
     longest = int(np.diff(offsets).max(initial=0) + (groups["required"] - groups["live"]).max(initial=0))
     items = grown(joined.items, len(joined.items) + SLACK)
-    partitions.control.facts["distinct baskets"] = len(joined) + np.sum(joined.weight_by_group() < census.selected)
+    emptied = int(np.sum(joined.weight_by_group() < census.selected))  # in each group, those are one more
+    partitions.control.facts["distinct baskets"] = len(joined) + emptied
     return Sis(vocabulary, offsets, items, joined.weights, tid_starts, tids, longest)

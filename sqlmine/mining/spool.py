@@ -12,20 +12,21 @@ import pyarrow as pa
 
 from sqlmine.errors import LimitError
 
-_folder_lock = threading.Lock()
-
 
 def _nameless_file(directory: str | None) -> IO[bytes]:
     """A folder made here is removed at once, since DuckDB clears away only one that it made itself."""
-    with _folder_lock:
-        made = directory if directory and not os.path.isdir(directory) else None
-        if made:
-            os.makedirs(made, 0o700, exist_ok=True)
-        file = tempfile.TemporaryFile(dir=directory, prefix="sqlmine-")  # noqa: SIM115
-        if made:
-            with suppress(OSError):
-                os.rmdir(made)
-        return file
+    made = False
+    while True:
+        try:
+            file = tempfile.TemporaryFile(dir=directory, prefix="sqlmine-")  # noqa: SIM115
+            break
+        except FileNotFoundError:  # perhaps again: another query may just have removed it
+            os.makedirs(directory or tempfile.gettempdir(), 0o700, exist_ok=True)
+            made = True
+    if made and directory:
+        with suppress(OSError):
+            os.rmdir(directory)
+    return file
 
 
 class Spool:

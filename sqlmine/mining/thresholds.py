@@ -8,6 +8,7 @@ from math import isqrt
 from sqlmine.mining.control import Control, OutOfMemory, Stopped, TooManyResults
 
 _SECONDS = 3.0
+TRIAL_ROWS = 5_000_000  # nobody picks a threshold for giving more, and the rows of a trial take memory
 
 Trial = Callable[[int], int]  # from a min_count to the number of rows that it gives
 
@@ -56,7 +57,7 @@ def _falling_supports(baskets: int) -> Iterator[tuple[float, int]]:
 
 
 def support_profile(trial: Trial, baskets: int, commonest: int, control: Control) -> list[tuple[float, int, int]]:
-    """Return min_support, min_count and the rows that they give, at falling thresholds until time or memory runs out."""
+    """Return min_support, min_count and rows at falling thresholds, until time is up or a trial is too large."""
     profile = []
     trial(baskets + 1)  # compiles the kernels, if need be, before the clock starts
     with _briefly(control):
