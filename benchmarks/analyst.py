@@ -28,7 +28,7 @@ PLAIN_RECOMMEND = f"""
 
 
 def containing(bench: Bench, targets: Targets) -> None:
-    for data, min_count in [("journey_categories", 150), ("chess", 1280)]:
+    for data, min_count in [("journey_categories", 150), ("journey_categories", 60), ("chess", 1280)]:
         if not bench.wants(name := f"containing the median frequent item: {data} {min_count}"):
             continue
         tables = {"sales": bench.sales(data)}

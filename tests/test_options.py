@@ -189,3 +189,9 @@ def test_options_in_combination(con, function, seed):
         options = random_options(rng, function, distinct_items(baskets))
         n_rows += assert_matches_definition(con, function, baskets, groups if grouped else None, **options)
     assert n_rows > 0
+
+
+def test_top_is_not_lost_among_the_subsets_of_one_long_basket(con):
+    """The long basket has the commonest items, so a search from count 1 meets its 10^17 subsets of 30 items first."""
+    create_sales(con, [range(60), *[[item] for item in range(60)] * 3, *[range(100, 130)] * 2])
+    assert [row["itemset"] for row in mine(con, top=1, min_size=30)] == [tuple(range(100, 130))]

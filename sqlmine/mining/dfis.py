@@ -7,9 +7,12 @@ from sqlmine.mining.partitions import Partitions
 from sqlmine.mining.request import Request
 from sqlmine.mining.searcher import search
 from sqlmine.mining.sis import build_sis, make_vocabulary
+from sqlmine.mining.top import lowering_thresholds
 
 
 def dfis(partitions: Partitions, census: Census, request: Request) -> pa.Table:
     """Raises OutOfMemory if SIS, or the search, does not fit."""
     sis = build_sis(partitions, census, make_vocabulary(census, request, partitions.n_items))
-    return search(sis, request, partitions.control)
+    if not request.top:
+        return search(sis, request, partitions.control)
+    return lowering_thresholds(lambda step: search(sis, step, partitions.control), census, request, 1 / 3)

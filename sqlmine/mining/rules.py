@@ -14,9 +14,10 @@ from sqlmine.mining.containment import count_in_own_group
 from sqlmine.mining.control import Allowance
 from sqlmine.mining.family import chunks, closed_downward
 from sqlmine.mining.itemsets import empty_itemsets, list_ranks, places_in_groups, sizes_of
-from sqlmine.mining.miner import mine, settled
+from sqlmine.mining.miner import mine
 from sqlmine.mining.partitions import Partitions
 from sqlmine.mining.request import NEVER, Request
+from sqlmine.mining.top import has_enough
 from sqlmine.options import Options
 
 _HAIR = 1e-12  # far above the rounding error of a ratio of doubles
@@ -119,7 +120,8 @@ def association_rules(partitions: Partitions, census: Census, request: Request, 
     while np.any(wanted.min_counts < NEVER) or not tables:
         itemsets = mine(partitions, census, wanted)
         rules = _rules_of(partitions, census, itemsets, options, None)
-        is_done = settled(rules, ~settled(itemsets, np.zeros(partitions.n_groups, bool), wanted.top or 0), options.top)
+        is_exhausted = ~has_enough(itemsets, partitions.n_groups, wanted.top or 0)
+        is_done = is_exhausted | has_enough(rules, partitions.n_groups, options.top)
         tables.append(take(rules, is_done[to_numpy(rules["group"])]))
         wanted = replace(
             wanted, min_counts=np.where(is_done, NEVER, wanted.min_counts), top=4 * (wanted.top or 0) + 100

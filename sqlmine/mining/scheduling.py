@@ -41,7 +41,7 @@ def plan_tasks(sis: Sis, threads: int, in_turns: bool, shares_children: bool) ->
     for first, end in zip(starts.tolist(), [*starts[1:].tolist(), len(groups)], strict=True):
         group = groups[first]
         counts = sis.vocabulary.counts[group["first_code"] :][group["excluded"] : group["anchors"]]
-        if not is_large[first] or not len(counts):
+        if not is_large[first] or not len(counts) or group["count"] < group["min_count"]:
             tasks.append(Task(first, end - 1))
         elif in_turns:
             tasks += [Task(first, first, len(counts) - 1 - turn, step=threads) for turn in range(threads)]

@@ -197,7 +197,7 @@ def run_search(
 def search(sis: Sis, request: Request, control: Control) -> pa.Table:
     """Find the frequent, closed or maximal itemsets. With `top`, these are some rows that include the best."""
     allowance = Allowance(None if request.top else request.max_rows, control.result_bytes)
-    kernel = _KERNELS[request.kind]
+    kernel, sis.vocabulary.groups["min_count"] = _KERNELS[request.kind], request.min_counts
     new_searcher = partial(Searcher, kernel, sis, request, control, allowance)
     # With `top`, each thread has a threshold of its own, and so its own idea of a child's tail.
     return concatenated(run_search(sis, control, new_searcher, shares_children=not request.top))
