@@ -102,3 +102,21 @@ def find_itemsets(given: Family, offsets: LongsIn, items: IntsIn, groups: IntsIn
         prefetch(family.table, digest & family.mask)
         wanted, size, group = view(items, offsets[query]), offsets[query + 1] - offsets[query], int(groups[query])
         found[query] = find(family, itemset_hash(group, wanted, size), group, wanted, size, size)
+
+
+@kernel
+def measure_itemsets(given: Family, numbers: IntsIn, offsets: Longs, counts: Ints) -> None:
+    """Write these itemsets' counts, and the offsets of a list array that would hold them."""
+    family, offsets[0] = views(given), 0
+    for at in range(len(numbers)):
+        offsets[at + 1] = offsets[at] + family.offsets[numbers[at] + 1] - family.offsets[numbers[at]]
+        counts[at] = family.counts[numbers[at]]
+
+
+@kernel
+def copy_itemsets(given: Family, numbers: IntsIn, items: Ints) -> None:
+    family, target, filled = views(given), view(items, 0), 0
+    for number in numbers:
+        at, end = family.offsets[number], family.offsets[number + 1]
+        while at < end:
+            target[filled], filled, at = family.items[at], filled + 1, at + 1

@@ -22,7 +22,7 @@ _FIRST_TRIE = 1 << 25  # nodes; pages that stay untouched cost nothing
 
 @dataclass(frozen=True)
 class Variant:
-    """The paper's variants, which all give the same rows. The defaults are the fastest in `benchmarks/papers.py`."""
+    """The paper's variants, which all give the same rows. `benchmarks/papers.py` compares them."""
 
     negated_covers: bool = True
     by_cover_size: bool = False

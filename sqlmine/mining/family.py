@@ -5,7 +5,15 @@ from collections.abc import Callable
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.kernels.links import ABSENT, Family, enter_itemsets, find_itemsets, link_subsets
+from sqlmine.kernels.links import (
+    ABSENT,
+    Family,
+    copy_itemsets,
+    enter_itemsets,
+    find_itemsets,
+    link_subsets,
+    measure_itemsets,
+)
 from sqlmine.mining.arrays import (
     Array,
     allocate,
@@ -60,6 +68,15 @@ def numbers_in(family: Family, itemsets: pa.Array, groups: Array | None = None) 
     found = np.empty(len(itemsets), np.int32)
     find_itemsets(family, *from_lists(itemsets), np.zeros(len(itemsets), np.int32) if groups is None else groups, found)
     return found
+
+
+def members(family: Family, numbers: Array) -> tuple[pa.Array, Array]:
+    """Return the itemsets with these numbers, and their counts."""
+    offsets, counts = np.empty(len(numbers) + 1, np.int64), np.empty(len(numbers), np.int32)
+    measure_itemsets(family, numbers, offsets, counts)
+    items = allocate(offsets[-1], np.int32)
+    copy_itemsets(family, numbers, items)
+    return to_lists(offsets, items), counts
 
 
 def immediate_subsets(table: pa.Table, positions: Array | None = None) -> pa.Table:

@@ -60,15 +60,15 @@ class Levels:
         self._memory.spend(0, added * (4 * size + 28))
         old_first, self.first, self.end = self.first, self.end, self.end + added
         start = int(self.lattice.offsets[self.first])
-        lengths = {"links": start + added * size}
-        self.lattice = lattice = Lattice(
-            *(
-                grown(array, 3 * needed) if (needed := lengths.get(name, self.end + 1)) > len(array) else array
-                for name, array in self.lattice._asdict().items()
-            )
+        lengths = dict.fromkeys(Lattice._fields, (self.first + 1, self.end + 1)) | {
+            "links": (start, start + added * size)
+        }
+        self.lattice = lattice = Lattice._make(
+            grown(array[:used], 4 * needed) if needed > len(array) else array  # pages stay free until they are written
+            for array, (used, needed) in zip(self.lattice, lengths.values(), strict=True)
         )
         level, links = slice(self.first, self.end), lattice.links[start : start + added * size].reshape(added, size)
-        self.items = np.empty((added, size), np.int32)
+        self.items = allocate(added * size, np.int32).reshape(added, size)
         if parts:
             np.concatenate([part[0].items for part in parts], out=self.items)
             np.concatenate([part[0].links for part in parts], out=links)

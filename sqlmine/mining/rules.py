@@ -8,11 +8,11 @@ import pyarrow as pa
 
 from sqlmine.kernels.links import Family
 from sqlmine.kernels.rules import MAY_FOLLOW, MAY_PRECEDE, STACK_LENGTH, Filters, find_rules
-from sqlmine.mining.arrays import Array, allocate, flags, table_of, take, to_lists, to_numpy
+from sqlmine.mining.arrays import Array, allocate, flags, table_of, take, to_numpy
 from sqlmine.mining.census import Census
 from sqlmine.mining.containment import count_in_own_group
 from sqlmine.mining.control import Allowance
-from sqlmine.mining.family import chunks, closed_downward
+from sqlmine.mining.family import chunks, closed_downward, members
 from sqlmine.mining.itemsets import empty_itemsets, list_ranks, places_in_groups, sizes_of
 from sqlmine.mining.miner import mine
 from sqlmine.mining.partitions import Partitions
@@ -56,25 +56,27 @@ def _split(family: Family, wholes: Array, filters: Filters, options: Options, al
         found.append(out[: 3 * rules].reshape(-1, 3))
         wholes, room = wholes[done:], room * (1 if done else 4)
         Allowance(None, allowance.size).spend(0, 24 * sum(map(len, found)))
-    numbers = np.concatenate(found).T
-    counts, groups = family.counts[numbers].astype(np.int64), family.groups[numbers[0]]
-    baskets = filters.baskets[groups]
-    passes = _at_least(counts[0], counts[1], options.min_confidence)
-    if options.min_lift:
-        passes &= _at_least(counts[0] * baskets, counts[1] * counts[2], options.min_lift)
-    numbers, counts = numbers[:, passes], counts[:, passes].astype(np.int32)
-    itemsets = to_lists(family.offsets, family.items)
-    values = int(np.sum(family.offsets[numbers[0] + 1] - family.offsets[numbers[0]]))
-    allowance.spend(numbers.shape[1], 64 * numbers.shape[1] + 4 * values)
-    return table_of(
-        group=groups[passes],
-        antecedent=take(itemsets, numbers[1]),
-        consequent=take(itemsets, numbers[2]),
-        count=counts[0],
-        antecedent_count=counts[1],
-        consequent_count=counts[2],
-        whole=numbers[0],
+    wholes, *sides = np.concatenate(found).T.copy()
+    (antecedents, antecedent_counts), (consequents, consequent_counts) = (members(family, side) for side in sides)
+    groups, counts = family.groups.take(wholes), family.counts.take(wholes)
+    rules = table_of(
+        group=groups,
+        antecedent=antecedents,
+        consequent=consequents,
+        count=counts,
+        antecedent_count=antecedent_counts,
+        consequent_count=consequent_counts,
+        whole=wholes,
     )
+    passes, wide_counts = np.ones(len(rules), bool), counts.astype(np.int64)
+    if options.min_confidence:
+        passes &= _at_least(wide_counts, antecedent_counts, options.min_confidence)
+    if options.min_lift:
+        expected = antecedent_counts.astype(np.int64) * consequent_counts
+        passes &= _at_least(wide_counts * filters.baskets[groups], expected, options.min_lift)
+    rules = rules if passes.all() else take(rules, passes)
+    allowance.spend(len(rules), rules.nbytes + 24 * len(rules))  # DuckDB adds the measures
+    return rules
 
 
 def _rules_of(

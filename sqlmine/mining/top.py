@@ -26,9 +26,9 @@ def lowering_thresholds(
     tables, min_counts = [], np.zeros_like(request.min_counts)
     np.maximum.at(min_counts, census.groups, census.counts)
     while not tables or np.any(min_counts < NEVER):
-        min_counts = np.where(
-            min_counts == NEVER, NEVER, np.maximum((min_counts * factor).astype(np.int64), request.min_counts)
-        )
+        # Results explode at the lowest counts, so none of those is skipped.
+        lower = np.maximum((min_counts * factor).astype(np.int64), np.minimum(min_counts - 1, 4))
+        min_counts = np.where(min_counts == NEVER, NEVER, np.maximum(lower, request.min_counts))
         table = attempt(replace(request, min_counts=min_counts))
         is_done = has_enough(table, len(min_counts), request.top or 0) | (min_counts <= request.min_counts)
         tables.append(take(table, is_done[to_numpy(table["group"])]))
