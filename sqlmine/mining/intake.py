@@ -111,6 +111,7 @@ class Intake:
             self._rows = Rows()
 
     def _spool(self, tables: list[pa.Table]) -> None:
+        self._control.check()
         if not tables:
             return
         if tables[0]["basket"].type != pa.int64():

@@ -63,9 +63,10 @@ class Levels:
         lengths = dict.fromkeys(Lattice._fields, (self.first + 1, self.end + 1)) | {
             "links": (start, start + added * size)
         }
+        arrays: list[Array] = list(self.lattice._asdict().values())
         self.lattice = lattice = Lattice._make(
             grown(array[:used], 4 * needed) if needed > len(array) else array  # pages stay free until they are written
-            for array, (used, needed) in zip(self.lattice, lengths.values(), strict=True)
+            for array, (used, needed) in zip(arrays, lengths.values(), strict=True)
         )
         level, links = slice(self.first, self.end), lattice.links[start : start + added * size].reshape(added, size)
         self.items = allocate(added * size, np.int32).reshape(added, size)

@@ -23,7 +23,8 @@ def lowering_thresholds(
     attempt: Callable[[Request], pa.Table], census: Census, request: Request, factor: float
 ) -> pa.Table:
     """Return rows that include each group's best."""
-    tables, min_counts = [], np.zeros_like(request.min_counts)
+    tables: list[pa.Table] = []
+    min_counts = np.zeros_like(request.min_counts)
     np.maximum.at(min_counts, census.groups, census.counts)
     while not tables or np.any(min_counts < NEVER):
         # Results explode at the lowest counts, so none of those is skipped.
