@@ -1,10 +1,10 @@
 """Loading files into a table, all or nothing."""
 
+import dataclasses
 import tempfile
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,7 @@ from sqlmine.loading.target import Target, find_target
 from sqlmine.loading.typed import Parquet
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Source:
     """What to pass to a mining function. `table` is a name; `basket` and `item` are SQL expressions."""
 
@@ -37,7 +37,7 @@ class Source:
     parquet: str | None = None  # The path or glob behind a view of long Parquet files.
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class Loaded(Source):
     """The numbers are those of the whole table, appended rows and old ones alike."""
 
@@ -72,7 +72,8 @@ def open_source(con: duckdb.DuckDBPyConnection, files: Sequence[str | Path], **h
     with _opened(con, files, Hints(**hints)) as (grids, readings, scratch):
         grid, reading = grids[0], readings[0]
         if len(grids) > 1 or not isinstance(grid, Parquet) or reading.layout != "long":
-            return _store(find_target(con, name, False, False, True), grids, readings, scratch)
+            source = _store(find_target(con, name, False, False, True), grids, readings, scratch)
+            return dataclasses.replace(source, notes=(*source.notes, *_survey_items(con, source, f"FROM {name}")[1]))
     con.execute(f"CREATE TEMP VIEW {name} AS {grid.query}")
     basket, item = _expressions(reading)
     if grid.column_types and grid.column_types[reading.item or 0] == "VARCHAR":
@@ -146,17 +147,33 @@ def _expressions(reading: Reading) -> tuple[str | None, str]:
     return basket, readable_identifier(reading.names[reading.item])
 
 
+def _survey_items(con: duckdb.DuckDBPyConnection, source: Source, rows: str) -> tuple[int, list[str]]:
+    """Count the items, and point out those that look alike. Only the user knows if they are the same."""
+    item = f"unnest({source.item})" if source.layout == "lists" else source.item
+    ((items, lookalikes, example),) = con.execute(
+        f"""SELECT coalesce(sum(len(spellings)), 0), count(*) FILTER (len(spellings) > 1),
+                   min(list_sort(spellings)) FILTER (len(spellings) > 1)
+            FROM (SELECT list(item::VARCHAR) AS spellings FROM (SELECT DISTINCT {item} AS item {rows})
+                  WHERE item IS NOT NULL GROUP BY lower(nfc_normalize(item::VARCHAR)))"""
+    ).fetchall()
+    if not lookalikes:
+        return items, []
+    return items, [
+        f"{lookalikes:,} of the items are spelled in ways that differ only in letter case or Unicode form, such as "
+        f"{' and '.join(map(repr, example[:2]))}. They are kept apart: to merge them, mine lower(nfc_normalize(item))."
+    ]
+
+
 def _counted(target: Target, source: Source, reading: Reading) -> Loaded:
     key = [readable_identifier(reading.names[at]) for at in reading.basket] if reading.keeps_columns else ["basket"]
     has_basket = " AND ".join(f"{part} IS NOT NULL" for part in key) or "true"
     rows = f"FROM {target.sql} WHERE {has_basket}"
     count_baskets = f"SELECT count(*) FROM (SELECT {'DISTINCT ' + ', '.join(key) if key else 1} {rows})"
-    item = f"unnest({source.item})" if reading.layout == "lists" else source.item
-    ((baskets, items, strays),) = target.con.execute(
-        f"SELECT ({count_baskets}), (SELECT count(DISTINCT item) FROM (SELECT {item} AS item {rows})), "
-        f"(SELECT count(*) FROM {target.sql} WHERE NOT ({has_basket}))"
+    ((baskets, strays),) = target.con.execute(
+        f"SELECT ({count_baskets}), (SELECT count(*) FROM {target.sql} WHERE NOT ({has_basket}))"
     ).fetchall()
-    notes = [f"Rows with no basket, which mining leaves out: {strays:,}."] if strays else []
+    items, notes = _survey_items(target.con, source, rows)
+    notes += [f"Rows with no basket, which mining leaves out: {strays:,}."] if strays else []
     return Loaded(
         source.table, source.layout, source.basket, source.item, (*source.notes, *notes), baskets=baskets, items=items
     )
