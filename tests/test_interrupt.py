@@ -52,3 +52,15 @@ def stop_a_search(how, threads):
 @pytest.mark.parametrize("threads", [1, 4])
 def test_a_search_stops_and_the_connection_goes_on(how, threads):
     in_subprocess(stop_a_search, how, threads, timeout=120)
+
+
+@pytest.mark.parametrize("stalled", ["wait", "hold"])
+def test_a_query_that_is_kept_from_waiting_is_not_taken_for_dead(con, monkeypatch, stalled):
+    """On a busy machine, DuckDB's thread can stand still anywhere in the waiting loop."""
+    from sqlmine.engine import jobs, run
+
+    job, step = jobs.JOBS["frequent_itemsets"], getattr(run.Run, stalled)
+    monkeypatch.setitem(jobs.JOBS, "frequent_itemsets", lambda call: time.sleep(1) or job(call))
+    monkeypatch.setattr(run.Run, stalled, lambda *arguments: time.sleep(0.4) or step(*arguments))
+    create_sales(con, "a b")
+    assert len(mine(con, min_count=1)) == 3

@@ -86,3 +86,11 @@ def mine_large_results_repeatedly():
 
 def test_large_results_are_given_back():
     in_subprocess(mine_large_results_repeatedly)
+
+
+def test_many_threads_delivering_one_table(con):
+    con.execute(
+        "CREATE TABLE sales AS SELECT range // 3 AS basket, range % 3 AS item FROM range(3000000); SET threads = 8"
+    )
+    for _ in range(10):
+        assert mined_counts(con, "maximal_itemsets") == {(0, 1, 2): 1_000_000}

@@ -3,6 +3,7 @@
 import threading
 import traceback
 import weakref
+from collections import deque
 from collections.abc import Callable
 
 import numpy as np
@@ -12,16 +13,16 @@ from sqlmine.mining.arrays import Array
 from sqlmine.mining.control import Control, Stopped, return_free_memory
 
 _WAIT = 0.02  # seconds; DuckDB looks for an interrupt between two waits
-_PATIENCE = 0.15  # seconds without being waited for, after which the query is taken to be over
+_LOOK_EVERY = 0.1  # seconds
 
 
 class Background:
     def __init__(self, work: Callable[[], Batches], control: Control) -> None:
         self.batches: Batches | None = None
         self.done = threading.Event()
-        self._control, self._waits, self._is_settled = control, 0, threading.Event()
+        self._control, self._is_settled = control, threading.Event()
         self._failure: BaseException | None = None
-        self._answer: Callable[[], Array | None] = lambda: None
+        self._answers: deque[weakref.ref[Array]] = deque(maxlen=2)
         self._work: Callable[[], Batches] | None = work
         self._worker = threading.Thread(target=self._run, name="sqlmine", daemon=True)
         self._worker.start()
@@ -30,7 +31,6 @@ class Background:
     def wait(self, rows: int) -> Array:
         """Return, for each row, the number of slots to fetch, or 0 if the work is not done."""
         slots = np.zeros(rows, np.int64)
-        self._answer, self._waits = weakref.ref(slots), self._waits + 1
         if self.done.wait(_WAIT):
             self._worker.join()
             self._is_settled.set()
@@ -38,6 +38,11 @@ class Background:
                 failure, self._failure = self._failure, None
                 raise failure or Stopped
             slots[:] = self.batches.slots
+        return slots
+
+    def answer(self, slots: Array) -> Array:
+        """Note an array that DuckDB is about to get, and will hold until the same expression is next evaluated."""
+        self._answers.append(weakref.ref(slots))
         return slots
 
     def stop(self) -> None:
@@ -59,9 +64,9 @@ class Background:
         self.done.set()
 
     def _watch(self) -> None:
-        """DuckDB holds our last answer for as long as the query lives, even while it is busy with something else."""
-        waits = 0
-        while not self._is_settled.wait(_PATIENCE):
-            if self._waits == waits and self._answer() is None:
+        """Two expressions of the waiting loop take turns to get an answer, so DuckDB always holds one of the last two,
+        however long it is kept from calling, until the query is torn down."""
+        while not self._is_settled.wait(_LOOK_EVERY):
+            answers = self._answers.copy()
+            if len(answers) == 2 and not any(answer() is not None for answer in answers) and answers == self._answers:
                 self.stop()
-            waits = self._waits

@@ -142,6 +142,9 @@ class Run:
             raise Stopped
         return self._background.wait(rows)
 
+    def hold(self, slots: Array) -> Array:
+        return self._background.answer(slots.copy()) if self._background else slots
+
     def fetch(self, slots: Array) -> pa.Array:
         if not (self._background and (batches := self._background.batches)):
             raise Stopped

@@ -191,6 +191,11 @@ def wait(numbers: Column) -> pa.Array:
     return to_arrow(numbered_run(numbers[0].as_py()).wait(len(numbers)))
 
 
+@_udf("BIGINT")
+def hold(run: Column, slots: Column) -> pa.Array:
+    return to_arrow(numbered_run(run[0].as_py()).hold(to_numpy(slots)))
+
+
 def batch(run: Column, slots: Column) -> pa.Array:
     """This one raises when it fails: for SQL to check for NULL would copy every row."""
     return numbered_run(run[0].as_py()).fetch(to_numpy(slots))

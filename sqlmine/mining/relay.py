@@ -2,16 +2,15 @@
 
 import threading
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable
-from contextlib import suppress
-from queue import Empty, SimpleQueue
 from typing import Generic, TypeVar
 
 Piece = TypeVar("Piece")
 
 _PIECES_PER_BATCH = 64
 _QUICK_SECONDS = 80e-6  # pieces that come faster than this were cheap to make
+_NAP_SECONDS = 0.0005
 _PIECES_BEFORE_RETRY = 256
 
 
@@ -25,7 +24,8 @@ class Relay(Generic[Piece]):
     def __init__(self, process: Callable[[list[Piece]], None]) -> None:
         self._process = process
         self._pending: defaultdict[int, list[Piece]] = defaultdict(list)
-        self._batches: SimpleQueue[list[Piece]] = SimpleQueue()
+        # Not a SimpleQueue: with several readers, its timed get can wait for ever on Python 3.11.
+        self._batches: deque[list[Piece]] = deque()
         self._pieces = self._all_deliver_until = 0
         self._deliverer: int | None = None
 
@@ -34,28 +34,33 @@ class Relay(Generic[Piece]):
         self._pending[thread].append(piece)
         self._pieces += 1
         if len(self._pending[thread]) == _PIECES_PER_BATCH:
-            self._batches.put(self._pending.pop(thread))
-            if self._batches.qsize() > 2 or self._pieces < self._all_deliver_until:
-                self._process_next(0)
+            self._batches.append(self._pending.pop(thread))
+            if len(self._batches) > 2 or self._pieces < self._all_deliver_until:
+                self._process_next()
         if self._deliverer is None:
             self._deliverer = thread
         elif thread != self._deliverer and self._pieces >= self._all_deliver_until:
             self._assist()
 
-    def _process_next(self, patience: float) -> None:
-        with suppress(Empty):
-            self._process(self._batches.get(timeout=patience))
+    def _process_next(self) -> bool:
+        try:
+            batch = self._batches.popleft()
+        except IndexError:
+            return False
+        self._process(batch)
+        return True
 
     def _assist(self) -> None:
         is_quick = True
         while is_quick:
             pieces, began = self._pieces, time.perf_counter()
-            self._process_next(0.001)
+            if not self._process_next():
+                time.sleep(_NAP_SECONDS)
             is_quick = time.perf_counter() - began < (self._pieces - pieces) * _QUICK_SECONDS
         self._deliverer, self._all_deliver_until = None, self._pieces + _PIECES_BEFORE_RETRY
 
     def finish(self) -> None:
         while self._pending:
-            self._batches.put(self._pending.popitem()[1])
-        while not self._batches.empty():
-            self._process_next(0)
+            self._batches.append(self._pending.popitem()[1])
+        while self._batches:
+            self._process_next()

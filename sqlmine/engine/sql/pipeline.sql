@@ -38,10 +38,12 @@ _sqlmine_ready AS (
            _items[1] AS _any_item, _groups[1] AS _any_group, _group_type
     FROM _sqlmine_sorted
 ),
--- The work goes on in the background. Between two waits DuckDB can notice an interrupt.
+-- The work goes on in the background. Between two waits DuckDB can notice an interrupt. "hold" changes nothing:
+-- it lets Python see whether the query is still there.
 _sqlmine_waited AS (
-    FROM (SELECT _sqlmine_checked(_sqlmine_wait(_prepared)) AS _slots, * FROM range(1000000000000), _sqlmine_ready)
-    WHERE _slots > 0 LIMIT 1
+    FROM (SELECT _sqlmine_hold(_prepared, _sqlmine_checked(_sqlmine_wait(_prepared))) AS _slots, *
+          FROM range(1000000000000), _sqlmine_ready)
+    WHERE _sqlmine_hold(_prepared, _slots) > 0 LIMIT 1
 ),
 -- Each vector of slots fetches one batch of rows. Scanning a sorted list is parallel, and keeps the order.
 -- From here on the other columns only lend their types, so no values of them are carried.
