@@ -88,6 +88,12 @@ def test_options_and_groups_out_of_core(con, cramped, seed, function):
     assert last_run(con, "out of core") == 1
 
 
+def test_an_item_both_required_and_excluded(con, cramped):
+    create_sales(con, DATABASES["dense"])
+    item = DATABASES["dense"][0][0]
+    assert mine(con, min_count=1, containing=[item], excluding=[item], partitions=2) == []
+
+
 def test_a_local_maximum_that_fails_overall_leaves_its_subsets(con, monkeypatch):
     """The paper's Algorithm 5 finds nothing here."""
     monkeypatch.setattr(Control, "input_bytes", 1)

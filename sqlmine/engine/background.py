@@ -24,15 +24,14 @@ class Background:
         self._failure: BaseException | None = None
         self._answers: deque[weakref.ref[Array]] = deque(maxlen=2)
         self._work: Callable[[], Batches] | None = work
-        self._worker = threading.Thread(target=self._run, name="sqlmine", daemon=True)
-        self._worker.start()
-        threading.Thread(target=self._watch, name="sqlmine", daemon=True).start()
+        # Neither is joined: that would enter DuckDB's thread in Python's list of threads, for good.
+        for target in (self._run, self._watch):
+            threading.Thread(target=target, name="sqlmine", daemon=True).start()
 
     def wait(self, rows: int) -> Array:
         """Return, for each row, the number of slots to fetch, or 0 if the work is not done."""
         slots = np.zeros(rows, np.int64)
         if self.done.wait(_WAIT):
-            self._worker.join()
             self._is_settled.set()
             if self.batches is None:
                 failure, self._failure = self._failure, None

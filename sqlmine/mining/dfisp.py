@@ -31,7 +31,7 @@ LEAST_LOCAL_COUNT = 20
 def dfisp(partitions: Partitions, census: Census, request: Request) -> pa.Table:
     """Mine what `dfis` could not. The rows come in no particular order."""
     active = np.flatnonzero(census.selected >= request.min_counts)
-    if not len(active):
+    if not len(active) or request.is_contradictory:
         return concatenated([])
     if request.min_counts[active].min() >= LEAST_LOCAL_COUNT * len(partitions):
         return _passing(_by_basket(partitions, census, request), request, partitions.n_items)

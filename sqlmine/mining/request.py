@@ -25,5 +25,9 @@ class Request:
     labels: Array | None = None  # by code, ascending: what to write in its place
 
     @property
+    def is_contradictory(self) -> bool:
+        return not set(self.containing).isdisjoint(self.excluding)
+
+    @property
     def tracks_excluded(self) -> bool:
         return self.kind in ("closed", "maximal")

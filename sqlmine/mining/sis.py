@@ -52,7 +52,7 @@ def make_vocabulary(census: Census, request: Request, n_items: int, by_cover_siz
     records = np.zeros(len(census.selected), GROUP)
     records["min_count"], records["count"] = request.min_counts, census.selected
     records["count"][groups[in_all & (roles == _EXCLUDED)]] = 0  # every closed or maximal itemset would have it
-    if set(request.containing) & set(request.excluding):
+    if request.is_contradictory:
         records["count"] = 0
     for role, field in enumerate(_ROLES):
         records[field] = np.bincount(groups[roles <= role], minlength=len(records))
