@@ -105,7 +105,6 @@ class Function:
     arguments: tuple[str, ...]
     summary: str
     options: tuple[str, ...] = ()
-    is_table: bool = True
 
     @property
     def signature(self) -> str:
@@ -140,14 +139,12 @@ FUNCTIONS = {
         Function("support_bounds", ("summary", "patterns"), "Bounds on given itemsets' counts, from a summary alone."),
         Function("support_profile", _DATA, "How many itemsets each threshold gives.", ("kind", "max_size")),
         Function("sqlmine_last_run", (), "What the last call on this connection read and did."),
-        Function("sub_belongs", ("itemset", "sets"), "Whether some member of sets contains itemset.", (), False),
-        Function(
-            "sub_contains", ("outer_sets", "inner_sets"), "Whether all inner_sets sub-belong to outer_sets.", (), False
-        ),
-        Function("sub_intersection", ("a", "b"), "The maximal itemsets that sub-belong to both.", (), False),
-        Function("sub_union", ("a", "b"), "The maximal itemsets that sub-belong to either.", (), False),
-        Function("rule_measures", _COUNTS, "Nine more measures of a rule, as a struct.", (), False),
-        Function("fisher_p", _COUNTS, "The one-sided p-value of Fisher's exact test.", (), False),
+        Function("sub_belongs", ("itemset", "sets"), "Whether some member of sets contains itemset."),
+        Function("sub_contains", ("outer_sets", "inner_sets"), "Whether all inner_sets sub-belong to outer_sets."),
+        Function("sub_intersection", ("a", "b"), "The maximal itemsets that sub-belong to both."),
+        Function("sub_union", ("a", "b"), "The maximal itemsets that sub-belong to either."),
+        Function("rule_measures", _COUNTS, "Nine more measures of a rule, as a struct."),
+        Function("fisher_p", _COUNTS, "The one-sided p-value of Fisher's exact test."),
     )
 }
 

@@ -56,10 +56,12 @@ def _check(argument: str, expression: str, columns: list[str]) -> None:
     if expression.isidentifier() and expression.lower() in known:
         return
     tree = _parsed(expression)
-    is_composite = tree.get("function_name") in ("row", "list_value")
-    constant_parts = [node for node in _nodes(tree) if node.get("class") == "CONSTANT"] if is_composite else []
-    parts = [part.get("expression", part) for part in tree.get("children", tree.get("arguments", ()))]
-    quoted = [text for part in parts if part in constant_parts for text in _texts(part) if text.lower() in known]
+    # In (order_id, 'store'), the first part varies and would hide the mistake in the second.
+    parts = (
+        tree.get("children", tree.get("arguments", ())) if tree.get("function_name") in ("row", "list_value") else ()
+    )
+    constants = [part for part in parts if not _varies(part, known)]
+    quoted = [text for text in _texts(constants) if text.lower() in known]
     if _varies(tree, known) and not quoted:
         return
     named = quoted or [text for text in _texts(tree) if text.lower() in known]
