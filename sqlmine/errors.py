@@ -21,4 +21,6 @@ class MissingExtraError(SqlmineError):
     """An optional dependency is not installed."""
 
     def __init__(self, feature: str, extra: str) -> None:
-        super().__init__(f'{feature} needs the "{extra}" extra. In the sqlmine checkout, run: pip install -e ".[{extra}]"')
+        super().__init__(
+            f'{feature} needs the "{extra}" extra. In the sqlmine checkout, run: pip install -e ".[{extra}]"'
+        )
