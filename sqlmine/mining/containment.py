@@ -22,7 +22,7 @@ from sqlmine.mining.arrays import (
     whole,
 )
 from sqlmine.mining.baskets import Baskets
-from sqlmine.mining.control import Allowance, Control
+from sqlmine.mining.control import Allowance, Control, check_rows
 from sqlmine.mining.family import chunks
 from sqlmine.mining.interner import Interner
 from sqlmine.mining.itemsets import places_in_groups, sizes_of
@@ -136,7 +136,7 @@ def _match(baskets: Baskets, itemsets: pa.Array, control: Control, rows: int) ->
             reached, matches = match_patterns(patterns, baskets.offsets, baskets.items, first, end, out)
             yield out[:matches]
             if reached == first:
-                Allowance(rows, 2**62).spend(len(out) - BLOCK, 0)
+                check_rows(len(out) - BLOCK, rows)
                 out = np.empty(4 * len(out), np.int64)
             first = reached
 

@@ -113,3 +113,13 @@ class Allowance:
             self.rows, self.size = self.rows - rows, self.size - size
             if self.rows < 0 or self.size < 0:
                 raise PastMaxResults if self.rows < 0 and self.is_users_limit else TooManyResults
+
+
+def check_rows(rows: int, max_rows: int | None) -> None:
+    """Refuse a result with too many rows, whatever their size."""
+    Allowance(max_rows, 2**62).spend(rows, 0)
+
+
+def check_size(size: int, max_size: int) -> None:
+    """Refuse a step on the way to a result that takes too many bytes."""
+    Allowance(None, max_size).spend(0, size)

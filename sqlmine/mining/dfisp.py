@@ -15,7 +15,7 @@ from sqlmine.mining.arrays import Array, flags, from_lists, owners, table_of, ta
 from sqlmine.mining.baskets import Baskets
 from sqlmine.mining.census import Census, Selection, take_census
 from sqlmine.mining.containment import count_in_own_group
-from sqlmine.mining.control import Allowance, Control, OutOfMemory
+from sqlmine.mining.control import Allowance, Control, OutOfMemory, check_size
 from sqlmine.mining.dfis import dfis
 from sqlmine.mining.dfndi import shortest_rows, with_bounds
 from sqlmine.mining.family import immediate_subsets, linked
@@ -80,7 +80,7 @@ def _by_basket(partitions: Partitions, census: Census, request: Request) -> pa.T
         "mining partitions", _propose, wanted, census.selected, is_frequent, partitions.task_control()
     ):
         candidates = pa.concat_tables([candidates, proposed])
-        Allowance(None, control.result_bytes).spend(0, 4 * candidates.nbytes)
+        check_size(4 * candidates.nbytes, control.result_bytes)
         candidates = sub_union(candidates, control) if request.kind == "maximal" else distinct(candidates, "itemset")
     if request.kind == "maximal":
         return _descend(partitions, candidates, request)
@@ -103,7 +103,7 @@ def _descend(partitions: Partitions, candidates: pa.Table, request: Request) -> 
     while len(candidates):
         frequent, failed = _counted(partitions, candidates, request)
         maximal = sub_union(pa.concat_tables([maximal, frequent]), control)
-        Allowance(None, control.result_bytes).spend(0, 40 * int(np.sum(sizes_of(failed["itemset"]) ** 2)))
+        check_size(40 * int(np.sum(sizes_of(failed["itemset"]) ** 2)), control.result_bytes)
         subsets = immediate_subsets(failed, np.flatnonzero(is_optional[from_lists(failed["itemset"])[1]]))
         candidates = distinct(take(subsets, sizes_of(subsets["itemset"]) > 0), "itemset")
         candidates = take(candidates, ~sub_belongs(candidates, maximal, control))

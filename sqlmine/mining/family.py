@@ -25,7 +25,7 @@ from sqlmine.mining.arrays import (
     to_lists,
     to_numpy,
 )
-from sqlmine.mining.control import Allowance, Control
+from sqlmine.mining.control import Control, check_size
 from sqlmine.mining.itemsets import distinct, itemset_table
 
 _CHUNK = 1 << 15
@@ -44,7 +44,7 @@ def indexed(table: pa.Table, control: Control) -> Family:
     offsets, items = from_lists(table["itemset"])
     columns = (offsets, items, to_numpy(table["group"]), to_numpy(table["count"]))
     slots, hashes = table_length(len(table)), np.empty(_CHUNK, np.int64)
-    Allowance(None, control.result_bytes).spend(0, 8 * (slots + len(items)) + 16 * len(table))
+    check_size(8 * (slots + len(items)) + 16 * len(table), control.result_bytes)
     offsets, items, groups, counts = (np.require(column, requirements="W") for column in columns)
     family = Family(
         offsets, items, groups, counts, allocate(len(items), np.int32), np.zeros(slots, np.int64), slots - 1
@@ -95,7 +95,7 @@ def closed_downward(table: pa.Table, count: Callable[[pa.Table], Array], control
     """Add every missing subset after the given itemsets, with the counts that `count` finds for them, and link all."""
     given, family = len(table), linked(table, control)
     while len(lacking := np.flatnonzero(family.links == ABSENT)):
-        Allowance(None, control.result_bytes).spend(0, 40 * len(lacking) * int(np.diff(family.offsets).max()))
+        check_size(40 * len(lacking) * int(np.diff(family.offsets).max()), control.result_bytes)
         missing = distinct(immediate_subsets(table, lacking), "itemset")
         table = pa.concat_tables(
             [table, itemset_table(to_numpy(missing["group"]), missing["itemset"], np.zeros(len(missing)))]

@@ -6,7 +6,7 @@ from functools import partial
 import pyarrow as pa
 
 from sqlmine.mining.census import Census
-from sqlmine.mining.control import Allowance, OutOfMemory
+from sqlmine.mining.control import OutOfMemory, check_rows
 from sqlmine.mining.dfis import dfis
 from sqlmine.mining.dfisp import dfisp, nonderivable_by_levels
 from sqlmine.mining.dfndi import dfndi
@@ -23,7 +23,7 @@ def mine(partitions: Partitions, census: Census, request: Request) -> pa.Table:
         table = relabelled(best_first(_out_of_core(partitions, census, replace(request, labels=None))), request.labels)
     if request.top:
         table = best_first(table, request.top)
-    Allowance(request.max_rows, 2**62).spend(len(table), 0)
+    check_rows(len(table), request.max_rows)
     return table
 
 

@@ -11,7 +11,7 @@ from sqlmine.kernels.rules import MAY_FOLLOW, MAY_PRECEDE, STACK_LENGTH, Filters
 from sqlmine.mining.arrays import Array, allocate, flags, table_of, take, to_numpy
 from sqlmine.mining.census import Census
 from sqlmine.mining.containment import count_in_own_group
-from sqlmine.mining.control import Allowance
+from sqlmine.mining.control import Allowance, check_rows, check_size
 from sqlmine.mining.family import chunks, closed_downward, members
 from sqlmine.mining.itemsets import empty_itemsets, list_ranks, places_in_groups, sizes_of
 from sqlmine.mining.miner import mine
@@ -55,7 +55,7 @@ def _split(family: Family, wholes: Array, filters: Filters, options: Options, al
         done, rules = find_rules(family, filters, wholes, stack, out)
         found.append(out[: 3 * rules].reshape(-1, 3))
         wholes, room = wholes[done:], room * (1 if done else 4)
-        Allowance(None, allowance.size).spend(0, 24 * sum(map(len, found)))
+        check_size(24 * sum(map(len, found)), allowance.size)
     wholes, *sides = np.concatenate(found).T.copy()
     (antecedents, antecedent_counts), (consequents, consequent_counts) = (members(family, side) for side in sides)
     groups, counts = family.groups.take(wholes), family.counts.take(wholes)
@@ -132,5 +132,5 @@ def association_rules(partitions: Partitions, census: Census, request: Request, 
     groups = to_numpy(rules["group"])
     order = np.lexsort((list_ranks(rules["antecedent"]), to_numpy(rules["whole"]), groups))
     rules = take(rules.drop_columns("whole"), order[places_in_groups(groups[order]) < options.top])
-    Allowance(request.max_rows, 2**62).spend(len(rules), 0)
+    check_rows(len(rules), request.max_rows)
     return rules

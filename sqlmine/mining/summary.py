@@ -12,7 +12,7 @@ from sqlmine.mining.baskets import Baskets
 from sqlmine.mining.containment import count_in_every_group
 from sqlmine.mining.control import Allowance, Control
 from sqlmine.mining.family import RepeatedItemset, immediate_subsets, indexed, numbers_in
-from sqlmine.mining.itemsets import concatenated, distinct, itemset_table, same_size_lists, sizes_of
+from sqlmine.mining.itemsets import concatenated, distinct, empty_itemsets, itemset_table, same_size_lists, sizes_of
 from sqlmine.mining.levelwise import Candidates, Levels
 from sqlmine.mining.partitions import Partitions
 from sqlmine.options import MAX_BASKETS, MAX_BOUNDS_LENGTH
@@ -88,7 +88,7 @@ class Summary:
             *from_lists(patterns), np.ones(len(patterns), np.int32), np.array([0, len(patterns)]), n_items
         )
         inside = Partitions.holding(as_baskets, Control(cancelled=self.control.cancelled))
-        empty = itemset_table(np.zeros(1), same_size_lists(np.empty((1, 0))), np.array([self.baskets]))
+        empty = empty_itemsets(np.array([self.baskets]))
         subsets = self._expand(lambda candidates: candidates[count_in_every_group(inside, candidates.itemsets)[0] > 0])
         known = indexed(concatenated([empty, *subsets]), self.control)  # numbered as the lattice is
 
