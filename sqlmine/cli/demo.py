@@ -1,11 +1,9 @@
 """sqlmine demo"""
 
-import shlex
-
 from sqlmine.cli import parameters
 from sqlmine.cli.database import connection
 from sqlmine.cli.formats import Format
-from sqlmine.cli.terminal import say
+from sqlmine.cli.terminal import say, suggested_command
 
 _QUERY = """\
 SELECT r.antecedent AS bought, p.name AS also_buys,
@@ -30,4 +28,4 @@ def demo(db: parameters.Database = None) -> None:
     if db is None:
         say("\nTo keep the store and query it: sqlmine demo --db shop.duckdb")
     else:
-        say(f"\nTo query the store yourself: sqlmine sql --db {shlex.quote(str(db))}")
+        say(f"\nTo query the store yourself: {suggested_command('sql', '--db', db)}")

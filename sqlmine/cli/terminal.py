@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import sqlmine
 from sqlmine.errors import SqlmineError
+from sqlmine.shell_words import shell_words
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -30,6 +31,11 @@ def printable_lines(text: str) -> str:
 
 def say(message: str) -> None:
     print(printable_lines(message), file=sys.stderr)
+
+
+def suggested_command(*arguments: object) -> str:
+    """A sqlmine command that can be pasted into the user's shell."""
+    return printable(shell_words("sqlmine", *arguments))
 
 
 def say_written(rows: int, place: object) -> None:
