@@ -10,6 +10,7 @@ import duckdb
 
 from sqlmine.api import call_sql
 from sqlmine.cli.parameters import flag
+from sqlmine.cli.reading import ReadingOptions
 from sqlmine.cli.table import is_number
 from sqlmine.cli.terminal import progress, say
 from sqlmine.engine.quoting import identifier, literal
@@ -79,42 +80,37 @@ def _expression(con: duckdb.DuckDBPyConnection, source: str, option: str, text: 
     return text
 
 
-def _from_table(con: duckdb.DuckDBPyConnection, table: str, basket: str | None, item: str | None) -> Baskets:
+def _from_table(con: duckdb.DuckDBPyConnection, table: str, basket: list[str], item: str | None) -> Baskets:
     columns = _columns(con, table)
     advice = f"The columns of {table} are: {', '.join(columns)}."
     if item is None and "item" not in columns:
         raise OptionError(f"Say which column holds the items with --item, and the baskets with --basket. {advice}")
     item = _expression(con, table, "item", item or "item")
-    if basket is None and con.sql(f"SELECT {item} FROM {table}").types[0].id in ("list", "array"):
+    if not basket and con.sql(f"SELECT {item} FROM {table}").types[0].id in ("list", "array"):
         return Baskets(con, table, None, item)
-    if basket is None and "basket" not in columns:
+    if not basket and "basket" not in columns:
         raise OptionError(f"Say which column tells the baskets apart with --basket. {advice}")
-    return Baskets(con, table, _expression(con, table, "basket", basket or "basket"), item)
+    key = [_expression(con, table, "basket", part) for part in basket or ["basket"]]
+    return Baskets(con, table, f"({', '.join(key)})" if key[1:] else key[0], item)
 
 
-def open_baskets(
-    con: duckdb.DuckDBPyConnection, source: str, basket: str | None, item: str | None, layout: str | None
-) -> Baskets:
+def open_baskets(con: duckdb.DuckDBPyConnection, source: str, reading: ReadingOptions) -> Baskets:
     """`source` names a table if the database has one of that name, and else files."""
     known = tables(con)
     if source.lower() in known:
-        if layout is not None:
-            raise OptionError(f"--layout is for files, and {source} is a table. Leave it out.")
-        return _from_table(con, known[source.lower()], basket, item)
+        if unfit := [name for name in reading if name not in ("basket", "item")]:
+            raise OptionError(f"{flag(unfit[0])} is for files, and {source} is a table. Leave it out.")
+        return _from_table(con, known[source.lower()], reading.get("basket", []), reading.get("item"))
     if not (Path(source).exists() or glob(source, recursive=True)):
         names = [name for name in known if not name.startswith("main.")]
         candidates = ", ".join(get_close_matches(source.lower(), names) or names)
         advice = f"Candidates: {candidates}." if candidates else "For a table, name its database with --db."
         raise InputError(f"There is no table or file {source!r}. {advice}")
 
-    from sqlmine.loading import AmbiguousError, open_source
+    from sqlmine.loading import open_source
 
-    try:
-        with progress(con, f"Reading {source}"):
-            opened = open_source(con, [source], layout=layout, basket=basket, item=item)
-    except AmbiguousError as error:
-        advice = "This command takes --layout, --basket and --item. For any other option, run sqlmine load first."
-        raise InputError(f"{error}\n{advice}") from error
+    with progress(con, f"Reading {source}"):
+        opened = open_source(con, [source], **reading)
     for note in opened.notes:
         say(f"Note: {note}")
     table = literal(str(opened.parquet)) if opened.parquet else identifier(opened.table)

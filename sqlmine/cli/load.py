@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sqlmine.cli.interrupts import on_interrupt
+from sqlmine.cli.reading import ReadingOptions, reading_options
 from sqlmine.cli.terminal import printable, progress, say
 
 if TYPE_CHECKING:
@@ -19,24 +20,16 @@ if TYPE_CHECKING:
 DEFAULT_MEMORY_LIMIT = f"{256 * max(4, os.cpu_count() or 1)}MB"
 
 
+@reading_options
 def load(
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Files, or quoted globs.")],
     db: Annotated[Path, typer.Option(help="The DuckDB file. It is created if need be.", dir_okay=False)],
     table: Annotated[str, typer.Option(help="The table to write.")],
-    layout: Annotated[str | None, typer.Option(help="long, lists, baskets, onehot or categorical.")] = None,
-    basket: Annotated[list[str] | None, typer.Option(help="The basket column. Repeat for a composite key.")] = None,
-    item: Annotated[str | None, typer.Option(help="The item column, for long and lists.")] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite the table if it exists.")] = False,
     append: Annotated[bool, typer.Option("--append", help="Add to the table if it exists.")] = False,
-    ignore: Annotated[list[str] | None, typer.Option(help="A column to leave out. Can be repeated.")] = None,
-    header: Annotated[bool | None, typer.Option(help="Whether the first row names the columns.")] = None,
-    id_column: Annotated[bool | None, typer.Option(help="Whether the first column is an id, not an item.")] = None,
-    skip: Annotated[int | None, typer.Option(help="The number of title lines above the data or its header.")] = None,
-    delimiter: Annotated[str | None, typer.Option(help="Between cells: a character, tab, space or none.")] = None,
-    item_separator: Annotated[str | None, typer.Option(help="Between the items inside one cell.")] = None,
-    encoding: Annotated[str | None, typer.Option(help="Such as cp1252 or gbk.")] = None,
-    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
     memory_limit: Annotated[str, typer.Option(help="DuckDB's memory_limit for the load.")] = DEFAULT_MEMORY_LIMIT,
+    *,
+    reading: ReadingOptions,
 ) -> None:
     """Load files into a table, all or nothing. What the options leave out is recognised."""
     import duckdb
@@ -50,24 +43,7 @@ def load(
             on_interrupt(con.interrupt),
             progress(con, f"Loading {table}"),
         ):
-            loaded = loading.load(
-                con,
-                files,
-                table,
-                replace=replace,
-                append=append,
-                layout=layout,
-                basket=basket,
-                item=item,
-                ignore=ignore,
-                header=header,
-                id_column=id_column,
-                skip=skip,
-                delimiter=delimiter,
-                item_separator=item_separator,
-                encoding=encoding,
-                sheet=sheet,
-            )
+            loaded = loading.load(con, files, table, replace=replace, append=append, **reading)
     except Exception:
         if is_new:
             db.unlink(missing_ok=True)

@@ -10,6 +10,7 @@ import typer
 from sqlmine.cli import parameters
 from sqlmine.cli.database import connection
 from sqlmine.cli.formats import DATA_SUFFIXES, Format
+from sqlmine.cli.reading import ReadingOptions, reading_options
 from sqlmine.cli.terminal import progress, say, say_written
 from sqlmine.errors import OptionError
 from sqlmine.options import KINDS
@@ -42,13 +43,11 @@ def _store(con: DuckDBPyConnection, query: str, table: str, replace: bool) -> No
 
 
 @parameters.mining_options(*_FUNCTIONS.values())
+@reading_options
 def mine(
     kind: Annotated[Kind, typer.Argument(metavar="KIND", help=f"One of: {', '.join(_FUNCTIONS)}.")],
     source: parameters.Source,
     db: parameters.Database = None,
-    basket: parameters.Basket = None,
-    item: parameters.Item = None,
-    layout: parameters.Layout = None,
     into: Annotated[str | None, typer.Option(metavar="TABLE", help="Write a table of --db.")] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Let --into replace a table.")] = False,
     output: parameters.Output = None,
@@ -57,6 +56,8 @@ def mine(
     threads: parameters.Threads = None,
     memory_limit: parameters.MemoryLimit = None,
     scheduler: parameters.Scheduler = None,
+    *,
+    reading: ReadingOptions,
     **options: Any,
 ) -> None:
     """Mine itemsets or rules from a table or a file."""
@@ -77,7 +78,7 @@ def mine(
     with connection(db, read_only=not into, threads=threads, memory_limit=memory_limit, scheduler=scheduler) as con:
         if into and not replace and into.lower() in tables(con):
             raise OptionError(f"The table {into} exists. Add --replace to overwrite it, or choose another name.")
-        query = open_baskets(con, source, basket, item, layout).call(function, **options)
+        query = open_baskets(con, source, reading).call(function, **options)
         if into:
             _store(con, query, into, replace)
             return

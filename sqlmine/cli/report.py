@@ -7,23 +7,24 @@ import typer
 
 from sqlmine.cli import parameters
 from sqlmine.cli.database import connection
+from sqlmine.cli.reading import ReadingOptions, reading_options
 from sqlmine.cli.terminal import progress, say
 
 _DEFAULT_TOP = 1000
 
 
 @parameters.mining_options("association_rules", without="per")
+@reading_options
 def report(
     source: parameters.Source,
     output: Annotated[Path, typer.Option(help="The .html file to write.", dir_okay=False)],
     db: parameters.Database = None,
-    basket: parameters.Basket = None,
-    item: parameters.Item = None,
-    layout: parameters.Layout = None,
     title: Annotated[str | None, typer.Option(help="What the page calls the data. Default: its name.")] = None,
     threads: parameters.Threads = None,
     memory_limit: parameters.MemoryLimit = None,
     scheduler: parameters.Scheduler = None,
+    *,
+    reading: ReadingOptions,
     **options: Any,
 ) -> None:
     """Write the findings as one HTML page that works offline.
@@ -40,7 +41,7 @@ def report(
     check_output(output, (".html", ".htm"), source)
 
     with connection(db, read_only=True, threads=threads, memory_limit=memory_limit, scheduler=scheduler) as con:
-        baskets = open_baskets(con, source, basket, item, layout)
+        baskets = open_baskets(con, source, reading)
         items_sql = baskets.call("frequent_itemsets", min_count=1, max_size=1)
         rules_sql = baskets.call("association_rules", **options)
         with progress(con, "Mining"):
