@@ -16,15 +16,15 @@ from benchmarks.hardware import describe_machine
 from benchmarks.measure import THREADS
 from benchmarks.ours import mining, time_sql
 from benchmarks.tables import Table, seconds
-from sqlmine.mining.arrays import from_lists
-from sqlmine.mining.baskets import Baskets
-from sqlmine.mining.census import Selection, take_census
-from sqlmine.mining.control import Control
-from sqlmine.mining.dfisp import nonderivable_by_levels
-from sqlmine.mining.dfndi import Variant, dfndi
-from sqlmine.mining.miner import mine
-from sqlmine.mining.partitions import Partitions
-from sqlmine.mining.request import Request
+from sqlmine.mining.data.baskets import Baskets
+from sqlmine.mining.data.census import Selection, take_census
+from sqlmine.mining.data.partitions import Partitions
+from sqlmine.mining.itemsets.dfisp import nonderivable_by_levels
+from sqlmine.mining.itemsets.miner import mine
+from sqlmine.mining.ndi.dfndi import Variant, dfndi
+from sqlmine.mining.runtime.arrays import from_lists
+from sqlmine.mining.runtime.control import Control
+from sqlmine.mining.search.request import Request
 from sqlmine.options import KINDS
 
 VARIANTS = {

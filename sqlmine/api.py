@@ -19,7 +19,7 @@ from sqlmine.engine import registration
 from sqlmine.engine.quoting import identifier, literal
 from sqlmine.engine.sessions import progress as progress
 from sqlmine.errors import OptionError
-from sqlmine.mining.incremental import Dfis as Dfis
+from sqlmine.mining.itemsets.incremental import Dfis as Dfis
 from sqlmine.options import FUNCTIONS
 
 Table = Any

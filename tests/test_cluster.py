@@ -8,9 +8,9 @@ import pytest
 from support import MINING_FUNCTIONS, create_sales, mine, random_baskets, sales_table, scalar
 
 import sqlmine
-from sqlmine.mining import dfisp
-from sqlmine.mining.control import Control
-from sqlmine.mining.intake import Intake
+from sqlmine.mining.data.intake import Intake
+from sqlmine.mining.itemsets import dfisp
+from sqlmine.mining.runtime.control import Control
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.xdist_group("cluster")

@@ -20,18 +20,18 @@ from support import (
 )
 
 import sqlmine
-from sqlmine.kernels.interning import hash_integers
-from sqlmine.mining.arrays import to_lists
-from sqlmine.mining.baskets import Baskets
-from sqlmine.mining.census import Selection, take_census
-from sqlmine.mining.control import Control
-from sqlmine.mining.dfis import dfis
-from sqlmine.mining.dfisp import nonderivable_by_levels
-from sqlmine.mining.dfndi import Variant, dfndi
-from sqlmine.mining.interner import Interner
-from sqlmine.mining.itemsets import list_ranks
-from sqlmine.mining.partitions import Partitions
-from sqlmine.mining.request import Request
+from sqlmine.kernels.data.interner import hash_integers
+from sqlmine.mining.data.baskets import Baskets
+from sqlmine.mining.data.census import Selection, take_census
+from sqlmine.mining.data.interner import Interner
+from sqlmine.mining.data.itemsets import list_ranks
+from sqlmine.mining.data.partitions import Partitions
+from sqlmine.mining.itemsets.dfis import dfis
+from sqlmine.mining.itemsets.dfisp import nonderivable_by_levels
+from sqlmine.mining.ndi.dfndi import Variant, dfndi
+from sqlmine.mining.runtime.arrays import to_lists
+from sqlmine.mining.runtime.control import Control
+from sqlmine.mining.search.request import Request
 
 
 def matrix_of(seed, baskets, chances, repeats=1):
@@ -110,7 +110,7 @@ def test_a_full_trie_is_replaced_by_a_larger_one(monkeypatch):
     partitions, census = partitions_of(SHAPES["dense and wide"][0])
     request = Request("nonderivable", np.array([2500]))
     expected = dfndi(partitions, census, request)
-    monkeypatch.setattr("sqlmine.mining.dfndi._FIRST_TRIE", 4)
+    monkeypatch.setattr("sqlmine.mining.ndi.dfndi._FIRST_TRIE", 4)
     assert dfndi(partitions, census, request) == expected
 
 

@@ -24,8 +24,8 @@ from support import (
 )
 
 import sqlmine
-from sqlmine.mining import dfisp
-from sqlmine.mining.control import Control
+from sqlmine.mining.itemsets import dfisp
+from sqlmine.mining.runtime.control import Control
 
 
 def seasonal_baskets(seed):

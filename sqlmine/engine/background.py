@@ -9,8 +9,8 @@ from collections.abc import Callable
 import numpy as np
 
 from sqlmine.engine.batches import Batches
-from sqlmine.mining.arrays import Array
-from sqlmine.mining.control import Control, Stopped, return_free_memory
+from sqlmine.mining.runtime.arrays import Array
+from sqlmine.mining.runtime.control import Control, Stopped, return_free_memory
 
 _WAIT = 0.02  # seconds; DuckDB looks for an interrupt between two waits
 _LOOK_EVERY = 0.1  # seconds

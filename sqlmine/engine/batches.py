@@ -13,8 +13,8 @@ import pyarrow as pa
 from sqlmine.engine.dictionary import Decoder
 from sqlmine.engine.shapes import SHAPES
 from sqlmine.errors import InputError
-from sqlmine.mining.arrays import ITEMSET, Array, from_lists, starts_of, to_arrow, to_numpy
-from sqlmine.mining.control import return_free_memory
+from sqlmine.mining.runtime.arrays import ITEMSET, Array, from_lists, starts_of, to_arrow, to_numpy
+from sqlmine.mining.runtime.control import return_free_memory
 
 _VECTOR = 2048
 _VECTORS_PER_THREAD = 60  # DuckDB deals out a sorted scan in runs of this many vectors

@@ -16,12 +16,12 @@ from sqlmine.engine.macros import reading_macro
 from sqlmine.engine.quoting import literal
 from sqlmine.engine.registration import register
 from sqlmine.errors import InputError
-from sqlmine.mining.arrays import table_of, whole
-from sqlmine.mining.baskets import Baskets, Coding, Rows
-from sqlmine.mining.control import Control
-from sqlmine.mining.intake import Intake, partitions_for
-from sqlmine.mining.interner import Interner
-from sqlmine.mining.partitions import Partitions
+from sqlmine.mining.data.baskets import Baskets, Coding, Rows
+from sqlmine.mining.data.intake import Intake, partitions_for
+from sqlmine.mining.data.interner import Interner
+from sqlmine.mining.data.partitions import Partitions
+from sqlmine.mining.runtime.arrays import table_of, whole
+from sqlmine.mining.runtime.control import Control
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from sqlmine.errors import OptionError
-from sqlmine.mining.arrays import Array, to_numpy
-from sqlmine.mining.interner import Interner
+from sqlmine.mining.data.interner import Interner
+from sqlmine.mining.runtime.arrays import Array, to_numpy
 
 _NUMBERS = ("INT", "FLOAT", "DOUBLE", "DECIMAL", "BIGNUM")
 _NOT_A_NUMBER = (b"nan", b"-nan")

@@ -9,17 +9,17 @@ import pyarrow as pa
 
 from sqlmine.engine.batches import Result
 from sqlmine.errors import LimitError, OptionError
-from sqlmine.mining import patterns
-from sqlmine.mining.arrays import Array, table_of, take, to_numpy, whole
-from sqlmine.mining.census import Census, Selection, take_census
-from sqlmine.mining.control import Allowance, Control, OutOfMemory, PastMaxResults, TooManyResults
-from sqlmine.mining.itemsets import distinct
-from sqlmine.mining.miner import mine
-from sqlmine.mining.partitions import Partitions
-from sqlmine.mining.request import Request
-from sqlmine.mining.rules import association_rules
-from sqlmine.mining.summary import Summary
-from sqlmine.mining.thresholds import TRIAL_ROWS, fitting_threshold, support_profile
+from sqlmine.mining.data.census import Census, Selection, take_census
+from sqlmine.mining.data.itemsets import distinct
+from sqlmine.mining.data.partitions import Partitions
+from sqlmine.mining.itemsets.miner import mine
+from sqlmine.mining.itemsets.thresholds import TRIAL_ROWS, fitting_threshold, support_profile
+from sqlmine.mining.matching import patterns
+from sqlmine.mining.ndi.summary import Summary
+from sqlmine.mining.rules.association import association_rules
+from sqlmine.mining.runtime.arrays import Array, table_of, take, to_numpy, whole
+from sqlmine.mining.runtime.control import Allowance, Control, OutOfMemory, PastMaxResults, TooManyResults
+from sqlmine.mining.search.request import Request
 from sqlmine.options import FUNCTIONS, Options
 
 _SMALLER = {

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from sqlmine.engine.shapes import LIST_COLUMNS
-from sqlmine.mining.arrays import Array, starts_of, table_of, to_numpy, whole
-from sqlmine.mining.interner import Interner
-from sqlmine.mining.itemsets import normalised
+from sqlmine.mining.data.interner import Interner
+from sqlmine.mining.data.itemsets import normalised
+from sqlmine.mining.runtime.arrays import Array, starts_of, table_of, to_numpy, whole
 
 
 class ListInput:

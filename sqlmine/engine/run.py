@@ -18,11 +18,11 @@ from sqlmine.engine.dictionary import Decoder, item_codes, listed_codes, make_di
 from sqlmine.engine.jobs import JOBS, Call
 from sqlmine.engine.list_input import ListInput
 from sqlmine.engine.shapes import LIST_INPUTS, REPORTS_BASKETS, SHAPE_OF, input_columns
-from sqlmine.mining.arrays import Array
-from sqlmine.mining.baskets import Coding
-from sqlmine.mining.control import Control, Stopped, return_free_memory
-from sqlmine.mining.intake import Intake
-from sqlmine.mining.interner import Interner
+from sqlmine.mining.data.baskets import Coding
+from sqlmine.mining.data.intake import Intake
+from sqlmine.mining.data.interner import Interner
+from sqlmine.mining.runtime.arrays import Array
+from sqlmine.mining.runtime.control import Control, Stopped, return_free_memory
 from sqlmine.options import FUNCTIONS, ITEM_LISTS, Options
 
 

@@ -11,7 +11,7 @@ from sqlmine.errors import InputError
 
 if TYPE_CHECKING:
     from sqlmine.engine.run import Run
-    from sqlmine.mining.control import Control
+    from sqlmine.mining.runtime.control import Control
 
 _numbers = itertools.count(1)
 _sessions: dict[int, "Session"] = {}

@@ -19,8 +19,8 @@ from sqlmine.engine.interrupts import watch_for_ctrl_c
 from sqlmine.engine.sessions import fail_run, numbered_run, numbered_session
 from sqlmine.engine.shapes import SHAPES, batch_functions, batch_type
 from sqlmine.errors import InputError, SqlmineError
-from sqlmine.mining.arrays import to_arrow, to_numpy, whole
-from sqlmine.mining.control import Control, Stopped
+from sqlmine.mining.runtime.arrays import to_arrow, to_numpy, whole
+from sqlmine.mining.runtime.control import Control, Stopped
 from sqlmine.options import parse_options
 
 Column: TypeAlias = pa.ChunkedArray
@@ -220,7 +220,7 @@ def planned(session: Column) -> Column:
 
 
 def fisher(count: Column, antecedent_count: Column, consequent_count: Column, baskets: Column) -> pa.Array:
-    from sqlmine.kernels.fisher import upper_tails
+    from sqlmine.kernels.rules.fisher import upper_tails
 
     columns = (count, antecedent_count, consequent_count, baskets)
     both, first, second, total = (to_numpy(column.fill_null(-1) if column.null_count else column) for column in columns)

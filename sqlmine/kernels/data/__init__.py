@@ -1,0 +1,1 @@
+"""Kernels that turn rows into baskets and SIS, and index itemsets."""

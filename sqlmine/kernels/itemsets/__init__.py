@@ -1,0 +1,1 @@
+"""One kernel for each kind of itemset."""

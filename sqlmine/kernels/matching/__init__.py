@@ -1,0 +1,1 @@
+"""Kernels that hold given itemsets against baskets."""

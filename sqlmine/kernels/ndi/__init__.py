@@ -1,0 +1,1 @@
+"""Kernels for non-derivable itemsets."""

@@ -1,0 +1,1 @@
+"""The depth-first search that the kinds of itemsets share."""

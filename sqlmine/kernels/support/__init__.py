@@ -1,0 +1,1 @@
+"""Compiling kernels, and the machine operations that they are written in."""

@@ -1,0 +1,1 @@
+"""From rows to baskets and partitions, and tables of itemsets."""

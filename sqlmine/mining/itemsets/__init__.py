@@ -1,0 +1,1 @@
+"""The kinds of itemsets, in memory and out of core."""

@@ -1,0 +1,1 @@
+"""Given itemsets and rules against baskets."""

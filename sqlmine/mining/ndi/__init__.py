@@ -1,0 +1,1 @@
+"""Non-derivable itemsets, and what follows from a summary of them."""

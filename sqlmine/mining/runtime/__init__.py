@@ -1,0 +1,1 @@
+"""What every job runs on: arrays, threads, memory, disk and a cluster."""

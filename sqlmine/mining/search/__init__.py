@@ -1,0 +1,1 @@
+"""Driving the depth-first search over SIS."""

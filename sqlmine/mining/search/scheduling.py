@@ -1,0 +1,64 @@
+"""Cut a search into tasks. However it is cut, the tasks' rows in task order are the same rows in the same order."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sqlmine.mining.runtime.arrays import Array
+from sqlmine.mining.search.sis import Sis
+
+_TASKS_PER_THREAD = 48
+_ALL = 2**31
+
+
+class Task(NamedTuple):
+    """The fields of the same names in the kernels' JOB record, and the first group."""
+
+    first_group: int
+    last_group: int
+    highest: int = _ALL
+    lowest: int = 0
+    step: int = 1
+    part: int = 0
+    parts: int = 1
+    reports_root: bool = True
+
+
+def plan_tasks(sis: Sis, threads: int, in_turns: bool, shares_children: bool) -> list[Task]:
+    """Small groups go several to a task, and large ones are split by the children of their root.
+
+    With `in_turns`, one task per thread takes every so-many-th child, and those tasks must run at the same time.
+    With `shares_children`, tasks may split one child, which needs them all to find the same tail for it."""
+    groups = sis.vocabulary.groups
+    if threads == 1 or not len(groups):
+        return [Task(0, len(groups) - 1)]
+    work = sis.offsets[groups["end_row"]] - sis.offsets[groups["first_row"]] + 1
+    shares = work * (threads * _TASKS_PER_THREAD / work.sum())
+    is_large = shares >= 8
+    batch = np.cumsum(shares) // 4 + 2 * np.cumsum(is_large) - is_large
+    starts = np.flatnonzero(np.diff(batch, prepend=-1))
+    tasks = []
+    for first, end in zip(starts.tolist(), [*starts[1:].tolist(), len(groups)], strict=True):
+        group = groups[first]
+        counts = sis.vocabulary.counts[group["first_code"] :][group["excluded"] : group["anchors"]]
+        if not is_large[first] or not len(counts) or group["count"] < group["min_count"]:
+            tasks.append(Task(first, end - 1))
+        elif in_turns:
+            tasks += [Task(first, first, len(counts) - 1 - turn, step=threads) for turn in range(threads)]
+        else:
+            tasks += _split(first, counts, int(shares[first]), threads * shares_children, bool(group["is_dense"]))
+    return tasks
+
+
+def _split(group: int, counts: Array, wanted: int, threads: int, is_dense: bool) -> list[Task]:
+    """A child costs its count to project, but any child may hide a deep subtree, so no task gets many."""
+    costs = np.cumsum(counts[::-1] / counts.sum() + 1 / len(counts)) * (wanted / 2)
+    starts = np.flatnonzero(np.diff(costs // 1, prepend=-1)).tolist()
+    # Few children cannot keep many threads busy. Threads then share a child, each repeating its projection.
+    parts = max(-(-4 * threads // len(counts)), 1) * (threads // 2 if is_dense and threads > 3 else 1)
+    last = len(counts) - 1
+    return [
+        Task(group, group, last - start, last + 1 - end, 1, part, parts, start == 0 and part == 0)
+        for start, end in zip(starts, [*starts[1:], len(counts)], strict=True)
+        for part in range(parts)
+    ]

@@ -1,0 +1,133 @@
+"""SIS, Dfis's set of itemsequences: the distinct baskets over the frequent items, with multiplicities and tidlists."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from sqlmine.kernels.data.sis import Recoded, index_tidlists, merge_equal_rows, recode_baskets
+from sqlmine.kernels.search.layout import GROUP, SLACK
+from sqlmine.kernels.search.projection import prefers_bitmaps
+from sqlmine.mining.data.baskets import Baskets
+from sqlmine.mining.data.census import Census, Selection
+from sqlmine.mining.data.partitions import Partitions
+from sqlmine.mining.runtime.arrays import Array, allocate, flags, grown, owners, starts_of, table_length
+from sqlmine.mining.runtime.control import OutOfMemory
+from sqlmine.mining.search.request import Request
+
+_ROLES = ("excluded", "anchors", "live", "perfect", "required")
+_EXCLUDED, _ANCHOR, _TAIL, _PERFECT, _REQUIRED = range(len(_ROLES))
+_MOST_ITEMS = 2**31 - 1 - SLACK  # SIS's offsets are 32-bit
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Each group's frequent items in the order of the search: by role, then rarest first."""
+
+    groups: Array  # of GROUP records
+    starts: Array
+    items: Array
+    counts: Array
+    is_live: Array  # whether SIS has the item; those in every basket are left out
+
+
+def make_vocabulary(census: Census, request: Request, n_items: int, by_cover_size: bool = False) -> Vocabulary:
+    is_excluded, is_required = flags(request.excluding, n_items), flags(request.containing, n_items)
+    kept = census.counts >= request.min_counts[census.groups]
+    if not request.tracks_excluded:
+        kept &= is_excluded[census.items] == 0
+    groups, items, counts = census.groups[kept], census.items[kept], census.counts[kept]
+    in_all = counts == census.selected[groups]
+
+    roles = np.full(len(items), _TAIL, np.int8)
+    if request.anchors is not None:
+        roles[flags(request.anchors, n_items)[items] == 1] = _ANCHOR
+    is_unanchored = np.full(len(census.selected), request.anchors is None)
+    is_unanchored[groups[in_all & (roles == _ANCHOR)]] = True  # it is no child of the root, yet may join any itemset
+    if request.kind != "nonderivable" or request.max_rule_depth > 1:
+        roles[in_all] = _PERFECT
+    roles[is_required[items] == 1] = _REQUIRED
+    roles[is_excluded[items] == 1] = _EXCLUDED
+
+    records = np.zeros(len(census.selected), GROUP)
+    records["min_count"], records["count"] = request.min_counts, census.selected
+    records["count"][groups[in_all & (roles == _EXCLUDED)]] = 0  # every closed or maximal itemset would have it
+    if request.is_contradictory:
+        records["count"] = 0
+    for role, field in enumerate(_ROLES):
+        records[field] = np.bincount(groups[roles <= role], minlength=len(records))
+    records["anchors"][is_unanchored] = records["live"][is_unanchored]
+    starts = starts_of(records["required"])
+    records["first_code"] = starts[:-1]
+
+    rarity = np.minimum(counts, census.selected[groups] - counts) if by_cover_size else counts
+    order = np.lexsort((items, rarity, roles, groups))
+    return Vocabulary(records, starts, items[order], counts[order].astype(np.int32), roles[order] <= _TAIL)
+
+
+def join(baskets: Baskets, selection: Selection, items: Array, starts: Array) -> Baskets:
+    """Recode the selected baskets by their group's part of `items`, and merge the equal ones."""
+    if len(baskets.items) > _MOST_ITEMS:
+        raise OutOfMemory
+    lengths = len(baskets) + 1, len(baskets.items) + SLACK, len(baskets), len(baskets)
+    rows = Recoded(*(allocate(length, np.int32) for length in lengths), np.zeros_like(baskets.groups))  # type: ignore[call-arg]
+    weights, codes = selection.of(baskets).weights, np.full(baskets.n_items + 1, -1, np.int32)
+    recode_baskets(baskets.offsets, baskets.items, weights, baskets.groups, items, starts, codes, rows)
+    n_codes, largest_group = int(np.diff(starts).max(initial=0)), int(np.diff(rows.groups).max(initial=0))
+    merge_equal_rows(rows, np.zeros(n_codes, np.int32), allocate(2 * table_length(largest_group), np.int64))
+    offsets = rows.offsets[: rows.groups[-1] + 1].astype(np.int64)
+    return Baskets(offsets, rows.items[: offsets[-1]], rows.weights[: len(offsets) - 1], rows.groups, n_codes)
+
+
+def merge(parts: list[Baskets], starts: Array) -> Baskets:
+    """Join baskets that are coded alike. `starts` says how many codes each group has."""
+    own_codes = (np.arange(starts[-1]) - starts[owners(starts)]).astype(np.int32)
+    table = pa.concat_tables([part.to_table() for part in parts])
+    return join(Baskets.from_table(table, parts[-1].n_groups, parts[-1].n_items), Selection(), own_codes, starts)
+
+
+def _join_partitions(partitions: Partitions, selection: Selection, vocabulary: Vocabulary) -> Baskets:
+    """Fold the partitions into one SIS. Raises OutOfMemory as soon as it is clear that it will not fit."""
+    items = np.where(vocabulary.is_live, vocabulary.items, np.int32(-1))
+    parts, room = [], partitions.control.input_bytes
+    for part in partitions.map("joining baskets", join, selection, items, vocabulary.starts):
+        parts.append(
+            part if partitions.is_resident else replace(part, items=part.items.copy(), weights=part.weights.copy())
+        )
+        size = sum(part.peak_bytes for part in parts)
+        if not partitions.is_resident and size > min(room, 3 * parts[0].peak_bytes + (1 << 25)):
+            parts = [merge(parts, vocabulary.starts)]
+            if parts[0].peak_bytes > room * 3 // 4:
+                raise OutOfMemory
+    return parts[0] if len(parts) == 1 else merge(parts, vocabulary.starts)
+
+
+@dataclass(frozen=True)
+class Sis:
+    """The arrays that `Space` describes."""
+
+    vocabulary: Vocabulary
+    offsets: Array
+    items: Array
+    weights: Array
+    tid_starts: Array
+    tids: Array
+    longest: int
+
+
+def build_sis(partitions: Partitions, census: Census, vocabulary: Vocabulary) -> Sis:
+    joined, groups = _join_partitions(partitions, census.selection, vocabulary), vocabulary.groups
+    offsets = joined.offsets.astype(np.int32)
+    groups["first_row"], groups["end_row"] = joined.groups[:-1], joined.groups[1:]
+    rows, lengths = np.diff(joined.groups).astype(float), np.diff(joined.offsets[joined.groups]).astype(float)
+    tail, excluded = (groups["live"] - groups["excluded"]).astype(float), groups["excluded"].astype(float)
+    groups["is_dense"] = prefers_bitmaps(tail, excluded, rows, lengths)
+
+    tid_starts, tids = np.zeros(len(vocabulary.items) + 1, np.int32), allocate(len(joined.items), np.int32)
+    is_sparse = (1 - groups["is_dense"]).astype(np.int32)
+    index_tidlists(offsets, joined.items, joined.groups, vocabulary.starts, is_sparse, tid_starts, tids)
+    longest = int(np.diff(offsets).max(initial=0) + (groups["required"] - groups["live"]).max(initial=0))
+    items = grown(joined.items, len(joined.items) + SLACK)
+    emptied = int(np.sum(joined.weight_by_group() < census.selected))  # in each group, those are one more
+    partitions.control.facts["distinct baskets"] = len(joined) + emptied
+    return Sis(vocabulary, offsets, items, joined.weights, tid_starts, tids, longest)
