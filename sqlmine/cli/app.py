@@ -11,7 +11,7 @@ from sqlmine.cli.load import load
 from sqlmine.cli.mine import mine
 from sqlmine.cli.report import report
 from sqlmine.cli.sql import sql
-from sqlmine.cli.terminal import complain, user_errors
+from sqlmine.cli.terminal import complain, user_errors, write_utf8
 
 app = typer.Typer(
     help="Mine itemsets and association rules inside DuckDB.",
@@ -43,4 +43,6 @@ for _command in (demo, load, mine, sql, report):
 
 def main() -> None:
     leave_on_interrupt()
-    app()
+    write_utf8()
+    # We expand globs ourselves. On Windows typer would do so too, even in quotes, and turn the $$ of SQL into $.
+    app(windows_expand_args=False)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import sqlmine
 from sqlmine.cli.interrupts import on_interrupt
+from sqlmine.cli.terminal import say
 from sqlmine.errors import InputError, MissingExtraError
 
 if TYPE_CHECKING:
@@ -23,6 +26,34 @@ def _cluster(scheduler: str) -> Any:
     return Client(scheduler)
 
 
+def is_missing(db: Path | None) -> TypeGuard[Path]:
+    """Whether DuckDB would create this file. It also takes names such as `:memory:` and `md:shop`, which are none."""
+    return db is not None and not re.match(r":|\w\w+:", str(db)) and not db.expanduser().exists()
+
+
+def no_database(db: Path) -> InputError:
+    neighbours = [path.name for path in db.expanduser().parent.glob("*") if path.suffix in (db.suffix, ".duckdb")]
+    advice = [f"Did you mean {db.with_name(name)}?" for name in get_close_matches(db.name, neighbours, n=1)]
+    return InputError(" ".join([f"There is no database {db}.", *advice, "Check --db, or create it with sqlmine load."]))
+
+
+@contextmanager
+def _kept_only_if_used(db: Path) -> Iterator[None]:
+    """A command that fails on a new database was probably meant for another, and should leave no empty file."""
+    import duckdb
+
+    try:
+        yield
+    except Exception:
+        if not is_missing(db):
+            with duckdb.connect(str(db), read_only=True) as con:
+                is_empty = con.sql("SELECT used_blocks FROM pragma_database_size()").fetchall() == [(0,)]
+            if is_empty:
+                db.expanduser().unlink()
+                say(f"Note: {no_database(db)}")
+        raise
+
+
 @contextmanager
 def connection(
     db: Path | None,
@@ -32,10 +63,12 @@ def connection(
     memory_limit: str | None = None,
     scheduler: str | None = None,
 ) -> Iterator[DuckDBPyConnection]:
-    if db and read_only and not db.exists():
-        raise InputError(f"There is no database {db}. Check --db, or create it with sqlmine load.")
+    if read_only and is_missing(db):
+        raise no_database(db)
     settings = {"threads": threads, "memory_limit": memory_limit}
     with ExitStack() as stack:
+        if is_missing(db):
+            stack.enter_context(_kept_only_if_used(db))
         con = stack.enter_context(
             sqlmine.connect(
                 str(db or ":memory:"),

@@ -1,5 +1,6 @@
 """Results on standard output and in files."""
 
+import secrets
 import shutil
 import sys
 from collections.abc import Iterator
@@ -29,10 +30,18 @@ def check_output(path: Path, suffixes: tuple[str, ...], source: str | None = Non
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch file that takes the place of `path` once it is whole."""
-    with TemporaryDirectory(dir=path.absolute().parent, prefix=".sqlmine-") as folder:
-        scratch = Path(folder, path.name)
+    # Not in a temporary folder: on Windows, a file keeps that folder's owner-only permissions when it is moved out.
+    scratch = path.with_name(f".sqlmine-{secrets.token_hex(6)}{path.suffix}")
+    try:
         yield scratch
-        scratch.replace(path)
+        if path.exists():
+            shutil.copymode(path, scratch)
+        try:
+            scratch.replace(path)
+        except PermissionError as error:
+            raise OptionError(f"{path} cannot be replaced. Close it if it is open, or choose another name.") from error
+    finally:
+        scratch.unlink(missing_ok=True)
 
 
 def write_result(result: DuckDBPyRelation, path: Path) -> None:

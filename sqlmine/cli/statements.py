@@ -1,18 +1,42 @@
 """Running a user's SQL, for the sql command and the shell."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 
+import duckdb
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from sqlmine.cli.formats import Format
+from sqlmine.cli.hints import hint
 from sqlmine.cli.output import print_result
 from sqlmine.cli.terminal import printable_lines, progress
+from sqlmine.errors import OptionError
+
+# COPY can also fill a table, but only one that exists already.
+_READING = ("SELECT", "EXPLAIN", "PRAGMA", "SET", "COPY")
+
+
+@contextmanager
+def _with_hints(sql: str) -> Iterator[None]:
+    try:
+        yield
+    except duckdb.Error as error:
+        if advice := hint(sql, error):
+            raise OptionError(advice) from error
+        raise
+
+
+def only_reads(script: str) -> bool:
+    with _with_hints(script):
+        return all(statement.type.name in _READING for statement in duckdb.extract_statements(script))
 
 
 def results(con: DuckDBPyConnection, script: str) -> Iterator[DuckDBPyRelation]:
     """Run the statements in turn, and yield the rows of those that ask for any."""
-    for statement in con.extract_statements(script):
-        with progress(con, "Running"):
+    with _with_hints(script):
+        statements = con.extract_statements(script)
+    for statement in statements:
+        with progress(con, "Running"), _with_hints(statement.query):
             result = con.sql(statement)
             if statement.type.name != "SELECT" and result.columns in (["Count"], ["Success"]):
                 continue

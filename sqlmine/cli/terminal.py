@@ -6,7 +6,9 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 from typing import TYPE_CHECKING
+from weakref import WeakSet
 
 import sqlmine
 from sqlmine.errors import SqlmineError
@@ -18,6 +20,14 @@ if TYPE_CHECKING:
 
 # C0 and C1 controls, line separators, and the marks that reverse the text after them.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_measured: WeakSet[DuckDBPyConnection] = WeakSet()
+
+
+def write_utf8() -> None:
+    """Redirected, Python writes the locale's encoding. On Windows that lacks most of the world's letters."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def printable(text: str) -> str:
@@ -53,9 +63,20 @@ def complain(error: BaseException) -> None:
     say(f"Error: {str(error).removeprefix('Invalid Input Error: ')}")
 
 
+def _measure_progress(con: DuckDBPyConnection) -> None:
+    """DuckDB measures progress only while its own bar is enabled, and would print that among the rows.
+
+    This is set once, before the user's first statement: after a failed transaction or a locked configuration, it fails.
+    """
+    if con not in _measured:
+        con.execute(f"SET enable_progress_bar_print = false; SET enable_progress_bar = {sys.stderr.isatty()}")
+        _measured.add(con)
+
+
 @contextmanager
 def progress(con: DuckDBPyConnection, label: str) -> Iterator[None]:
     """Show how far the work on `con` has come, if standard error is a terminal."""
+    _measure_progress(con)
     if not sys.stderr.isatty():
         yield
         return
@@ -77,8 +98,6 @@ def progress(con: DuckDBPyConnection, label: str) -> Iterator[None]:
         )
         return line
 
-    # DuckDB measures progress only while its own bar is enabled.
-    con.execute("SET enable_progress_bar_print = false; SET enable_progress_bar = true")
     with Live(console=Console(stderr=True), get_renderable=status, transient=True, redirect_stdout=False) as live:
         live.console.show_cursor()  # or a killed command would leave it hidden
         yield

@@ -21,7 +21,7 @@ def expected_rules(keep=lambda sale: True):
     return rules_of(subset_counts(baskets, 5), len(baskets) / 50, 0.5)
 
 
-def test_dbt_runs_models_on_several_threads(tmp_path):
+def test_dbt_runs_models_on_several_threads_empty_and_whole(tmp_path):
     database = tmp_path / "shop.duckdb"
     with sqlmine.connect(database) as con:
         load_store(con)
@@ -34,7 +34,10 @@ def test_dbt_runs_models_on_several_threads(tmp_path):
         (models / f"baskets_{store}.sql").write_text(f"{config} SELECT * FROM sales WHERE store_id = {store}")
         (models / f"rules_{store}.sql").write_text(documented("jinja").replace("'baskets'", f"'baskets_{store}'"))
 
-    command = [sys.executable, "-c", "from dbt.cli.main import cli; cli()", "run", "--profiles-dir", "."]
+    code = """from dbt.cli.main import dbtRunner
+for flags in (["--empty"], []):
+    assert dbtRunner().invoke(["run", "--profiles-dir", ".", *flags]).success"""
+    command = [sys.executable, "-c", code]
     done = subprocess.run(
         command, cwd=tmp_path, env={**os.environ, "DO_NOT_TRACK": "1"}, capture_output=True, text=True
     )

@@ -117,3 +117,22 @@ def test_a_reader_that_stops_early_causes_no_message():
         assert p.stdout.readline() == b"range\n"
         p.stdout.close()
         assert p.stderr.read() == b""
+
+
+@pytest.mark.parametrize("query", ["FROM sales", "SHOW TABLES", "SET threads = 1; CREATE TABLE r AS FROM sales"])
+def test_a_mistyped_database_is_named_and_not_created(tmp_path, query):
+    db = tmp_path / "shop.duckdb"
+    run("sql", "CREATE TABLE sales AS SELECT 1", "--db", db)
+    assert f"Did you mean {db}?" in refused("sql", query, "--db", tmp_path / "shpo.duckdb")
+    assert list(tmp_path.iterdir()) == [db]
+
+
+def test_a_database_in_memory_is_not_missing():
+    assert run_json("sql", "SELECT 1 AS a", "--db", ":memory:") == [{"a": 1}]
+
+
+def test_a_replaced_file_stays_private(tmp_path):
+    path = tmp_path / "out.csv"
+    path.touch(mode=0o600)
+    run("sql", "SELECT 1", "--output", path)
+    assert path.stat().st_mode & 0o777 == 0o600

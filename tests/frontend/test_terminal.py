@@ -76,6 +76,23 @@ def test_shell(tmp_path):
     assert shell.wait() == 0
 
 
+def test_the_shell_goes_on_after_a_failed_transaction_and_a_locked_configuration(tmp_path):
+    shell = on_terminal("sql", HOME=tmp_path, XDG_STATE_HOME=tmp_path)
+    mine = "WITH t AS (SELECT 7 * 111 AS item) FROM frequent_itemsets(t, item := item, top := 1);"
+    for statements, expected in [
+        ("BEGIN; SELECT error('x' || 'y');", "Error: xy"),
+        ("SELECT 1;", "ROLLBACK"),
+        ("ROLLBACK; SELECT 1000 + 234;", "1234"),
+        ("SET lock_configuration = true; SELECT 2000 + 345;", "2345"),
+        (f"BEGIN; {mine} COMMIT;", r"\[777\]"),
+        (".quit", pexpect.EOF),
+    ]:
+        shell.expect_exact("\x1b[?2004h")
+        shell.send(statements + "\r")
+        shell.expect(expected, timeout=200)
+    assert shell.wait() == 0
+
+
 @pytest.mark.parametrize(
     ("text", "complete"),
     [
