@@ -1,6 +1,7 @@
 """Each recipe's rows, against the same question answered in plain Python from the store's CSV files."""
 
 from collections import Counter, defaultdict
+from math import ceil
 from statistics import mean
 
 import pytest
@@ -76,7 +77,7 @@ def test_missed_customers(recipe):
 def test_store_differences(recipe):
     stores = {store: store_baskets(lambda sale, store=store: int(sale["store_id"]) == store) for store in (1, 2, 3, 4)}
     counts = {store: subset_counts(baskets.values(), 2) for store, baskets in stores.items()}
-    found = {rule for store in stores for rule in rules_of(counts[store], len(stores[store]) / 20)}
+    found = {rule for store in stores for rule in rules_of(counts[store], max(30, len(stores[store]) / 20))}
     expected = []
     for (left,), right in found:
         sides = [(store, c[tuple(sorted((left, right)))], c[left,]) for store, c in counts.items() if c[left,] >= 30]
@@ -160,12 +161,20 @@ def test_summary(con):
     keep, expand, ask = statements(con, "summary")
     con.execute(keep)
     con.execute("DROP TABLE sales")
-    counts = subset_counts(BASKETS.values(), 6)
+    counts, min_count = subset_counts(BASKETS.values(), 6), ceil(len(BASKETS) / 200)
     assert {tuple(row[0]): row[2] for row in con.execute(expand).fetchall()} == {
-        itemset: count for itemset, count in counts.items() if count >= 30
+        itemset: count for itemset, count in counts.items() if count >= min_count
     }
     breakfast = counts["bread", "butter", "jam"]
     assert con.execute(ask).fetchall() == [
         (["bread", "butter", "jam"], breakfast, breakfast),
-        (["charcoal", "mulling spices"], 0, 29),
+        (["charcoal", "mulling spices"], 0, min_count - 1),
     ]
+
+
+def test_products_and_categories_does_not_compare_every_rule_with_every_product(con):
+    load_store(con)
+    (statement,) = statements(con, "products_and_categories")
+    ((_, plan),) = con.execute(f"EXPLAIN (FORMAT json) {statement.query}").fetchall()
+    assert "HASH_JOIN" in plan
+    assert "NL_JOIN" not in plan
