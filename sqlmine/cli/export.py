@@ -36,6 +36,11 @@ def _json_columns(result: DuckDBPyRelation) -> Iterator[str]:
 
 def export(result: DuckDBPyRelation, path: Path) -> None:
     suffix = path.suffix.lower()
+    if suffix == ".xlsx":
+        from sqlmine.cli.workbook import write_workbook
+
+        write_workbook(result, path)
+        return
     if suffix != ".parquet":
         result = result.select(", ".join(_csv_columns(result) if suffix == ".csv" else _json_columns(result)))
     result.query("result", f"COPY result TO {literal(str(path))} ({COPY_OPTIONS[suffix]})")

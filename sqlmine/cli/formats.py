@@ -17,4 +17,4 @@ COPY_OPTIONS = {
     ".jsonl": "FORMAT json",
     ".parquet": "FORMAT parquet",
 }
-DATA_SUFFIXES = tuple(COPY_OPTIONS)
+DATA_SUFFIXES = (*COPY_OPTIONS, ".xlsx")
