@@ -77,7 +77,7 @@ def absorb_perfect(space: Space, node: Record) -> None:
 
 
 @step
-def _shell_sort(keys: View, length: int) -> None:
+def shell_sort(keys: View, length: int) -> None:
     gap = length
     while gap > 1:
         gap = max(gap * 3 // 8, 1) | 1
@@ -106,7 +106,7 @@ def sort_into(keys: View, length: int, target: View) -> None:
                 start += WORD_LANES
             target[smaller] = keys[at]
     else:
-        _shell_sort(keys, length)
+        shell_sort(keys, length)
         for at in range(length):
             target[at] = keys[at]
 

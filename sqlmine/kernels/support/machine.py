@@ -227,6 +227,21 @@ def any_set(emit: _Emitter, words: Any) -> Any:
     return emit.llvm("vector.reduce.or", ir.IntType(1), emit.icmp_signed("!=", words, words.type(None)))
 
 
+@_operation(lambda vector: types.int64(vector))
+def nonzero_lanes(emit: _Emitter, vector: Any) -> Any:
+    """Return a bit for each lane that is not 0."""
+    flags = emit.icmp_signed("!=", vector, vector.type(None))
+    return emit.zext(emit.bitcast(flags, ir.IntType(flags.type.count)), _I64)
+
+
+@_operation(lambda vector, lanes: vector(vector, types.int64))
+def fill_lanes(emit: _Emitter, vector: Any, lanes: Any) -> Any:
+    """Set every bit of each lane that has a bit in `lanes`."""
+    count = vector.type.count
+    flags = emit.bitcast(emit.trunc(lanes, ir.IntType(count)), ir.VectorType(ir.IntType(1), count))
+    return emit.or_(vector, emit.sext(flags, vector.type))
+
+
 @_operation(lambda vector, value: vector(vector, types.int64))
 def shift_in(emit: _Emitter, vector: Any, value: Any) -> Any:
     """Move each lane one up, and put `value` in the first."""
