@@ -1,9 +1,12 @@
 """The list of commands, and how any of them ends on an error."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from sqlmine.cli.demo import demo
 from sqlmine.cli.interrupts import INTERRUPTED, is_interrupt, leave_on_interrupt
@@ -22,6 +25,18 @@ app = typer.Typer(
 )
 
 
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Say what to write for a percentage, which typer only calls invalid."""
+        try:
+            return super().parse_args(ctx, args)
+        except typer.BadParameter as error:
+            if error.param and (percent := re.match(r"'(\d*\.?\d+) ?%'", error.message)):
+                option = "--min-confidence" if error.param.name == "min_confidence" else "--min-support"
+                error.message += f" For {percent[1]}% of the baskets, write {option} {float(percent[1]) / 100:.12g}."
+            raise
+
+
 @contextmanager
 def _without_traceback() -> Iterator[None]:
     try:
@@ -38,7 +53,7 @@ def _without_traceback() -> Iterator[None]:
 
 
 for _command in (demo, load, mine, sql, report):
-    app.command()(_without_traceback()(_command))
+    app.command(cls=_Command)(_without_traceback()(_command))
 
 
 def main() -> None:

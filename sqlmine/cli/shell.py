@@ -16,6 +16,7 @@ from prompt_toolkit.lexers import PygmentsLexer
 from pygments.lexers.sql import SqlLexer
 
 from sqlmine.cli.completion import SqlCompleter
+from sqlmine.cli.files_in_sql import BASKETS, IMPORT, split_commands
 from sqlmine.cli.formats import Format
 from sqlmine.cli.interrupts import is_interrupt
 from sqlmine.cli.statements import print_results
@@ -23,11 +24,12 @@ from sqlmine.cli.terminal import complain, say, user_errors
 from sqlmine.errors import OptionError
 from sqlmine.options import FUNCTIONS, OPTIONS
 
-_GREETING = "End a statement with a semicolon. Tab completes. Also: .help [FUNCTION], .tables, .quit"
+_GREETING = "End a statement with a semicolon. Tab completes. Also: .help [FUNCTION], .tables, .import, .baskets, .quit"
 
 
 def is_complete(text: str) -> bool:
     """Whether Enter runs the text: a dot command, or SQL whose last token is a semicolon."""
+    _, text = split_commands(text)
     if text.lstrip().startswith("."):
         return True
     starts = [start for start, kind in duckdb.tokenize(text) if kind.name != "comment"]
@@ -66,7 +68,7 @@ def _run(con: duckdb.DuckDBPyConnection, text: str, output_format: Format, limit
             print(help_text(names[0].lower() if names else None))
         case [".tables"]:
             print_results(con, "SHOW TABLES", output_format, limit)
-        case [command, *_] if command.startswith("."):
+        case [command, *_] if command.startswith(".") and command not in (BASKETS, IMPORT):
             raise OptionError(f"Unknown command {command}. {_GREETING}")
         case _:
             print_results(con, text, output_format, limit)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import duckdb
 from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
+from sqlmine.cli.files_in_sql import run_command, split_commands
 from sqlmine.cli.formats import Format
 from sqlmine.cli.hints import hint
 from sqlmine.cli.output import print_result
@@ -27,12 +28,16 @@ def _with_hints(sql: str) -> Iterator[None]:
 
 
 def only_reads(script: str) -> bool:
+    _, script = split_commands(script)
     with _with_hints(script):
         return all(statement.type.name in _READING for statement in duckdb.extract_statements(script))
 
 
 def results(con: DuckDBPyConnection, script: str) -> Iterator[DuckDBPyRelation]:
     """Run the statements in turn, and yield the rows of those that ask for any."""
+    commands, script = split_commands(script)
+    for command in commands:
+        run_command(con, command)
     with _with_hints(script):
         statements = con.extract_statements(script)
     for statement in statements:

@@ -1,38 +1,33 @@
-"""One HTML page of findings that works offline."""
-
-from importlib.resources import files
+"""One HTML page of rules or findings that works offline. Its charts are plain HTML, which the browser lays out."""
 
 from duckdb import DuckDBPyConnection
 
 from sqlmine.errors import MissingExtraError
-from sqlmine.report.findings import find
+from sqlmine.report import numbers
+from sqlmine.report.contents import Contents, gather
+from sqlmine.report.kinds import kind_of
+from sqlmine.report.listing import listing_data
+from sqlmine.report.request import Input, Mining, Request
 
 try:
-    from jinja2 import Environment, StrictUndefined
-    from plotly.offline import get_plotlyjs
-
-    from sqlmine.report import charts, graph
+    from jinja2 import Environment, PackageLoader, StrictUndefined
 except ImportError as error:
     raise MissingExtraError("The report", "report") from error
 
+__all__ = ["Input", "Mining", "Request", "gather", "holds_results", "render"]
 
-def render_report(con: DuckDBPyConnection, title: str, items_sql: str, rules_sql: str) -> str:
-    """`items_sql` gives every single item as `frequent_itemsets` does, and `rules_sql` the rules."""
-    findings = find(con, items_sql, rules_sql)
-    figures = {
-        "items": charts.item_frequencies(findings.items),
-        "scatter": charts.support_against_confidence(findings.plotted.rules),
-        "graph": graph.rule_graph(findings.strongest.rules),
-    }
-    page, style, script = (
-        files(__name__).joinpath(f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
+
+def holds_results(con: DuckDBPyConnection, table: str) -> bool:
+    """Whether the table has rules or findings, rather than baskets."""
+    return kind_of(con.sql(f"FROM {table}").columns) is not None
+
+
+def render(contents: Contents, title: str) -> str:
+    environment = Environment(
+        loader=PackageLoader(__name__, "page"),
+        autoescape=True,
+        undefined=StrictUndefined,
     )
-    template = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True).from_string(page)
-    return template.render(
-        title=title,
-        findings=findings,
-        figures={name: figure.to_plotly_json() for name, figure in figures.items()},
-        style=style,
-        script=script,
-        plotly=get_plotlyjs(),
-    )
+    environment.filters |= {"whole": numbers.whole, "percent": numbers.percent, "rough": numbers.rough}
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    return environment.get_template("page.html").render(vars(contents), title=title, data=listing_data(contents))

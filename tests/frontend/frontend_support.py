@@ -18,6 +18,11 @@ from sqlmine.cli import app
 
 ROOT = Path(__file__).parents[2]
 SQLMINE = [sys.executable, "-c", "from sqlmine.cli import main; main()"]
+SAVED_FINDINGS = """FROM (VALUES
+    (['cake mix', 'frosting'], 2, 1189, 0.0076, 65.9, 18.05, 1551.2, 653, ['frosting'], ['cake mix'], 0.68, 52.8),
+    (['beer', 'liquor', 'wine'], 3, 19, 0.0019, 0.9, 21.1, 40.7, 19, ['liquor', 'wine'], ['beer'], 0.9, 11.2)
+) findings(itemset, size, count, support, expected, adjusted_lift, surprise, customers, antecedent, consequent,
+           confidence, lift)"""
 
 
 def invoke(*arguments, stdin=None):

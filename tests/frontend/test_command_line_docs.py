@@ -26,4 +26,4 @@ def test_help_imports_nothing_heavy():
     )
     words = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "--min-support" in words
-    assert not {"duckdb", "numba", "numpy", "pyarrow", "plotly", "prompt_toolkit"} & set(words)
+    assert not {"duckdb", "numba", "numpy", "pyarrow", "jinja2", "prompt_toolkit"} & set(words)

@@ -46,3 +46,15 @@ def test_every_function_gets_hints(name):
 )
 def test_another_mistake_keeps_its_own_message(query):
     assert "nowhere" in refused("sql", TABLE + query)
+
+
+@pytest.mark.parametrize(
+    ("typed", "fix"),
+    [
+        ("--min-support=1%", "--min-support 0.01"),
+        ("--min-count=0.5%", "--min-support 0.005"),
+        ("--min-confidence=70%", "--min-confidence 0.7"),
+    ],
+)
+def test_a_percentage_gets_its_fraction(typed, fix):
+    assert f"write {fix}." in refused("mine", "rules", "t", typed)

@@ -136,3 +136,16 @@ def test_a_replaced_file_stays_private(tmp_path):
     path.touch(mode=0o600)
     run("sql", "SELECT 1", "--output", path)
     assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_files_are_read_by_dot_commands(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "the till.csv").write_text("tea;jam\ntea\n")
+    (tmp_path / "prices.csv").write_text("item,price\ntea,3\njam,2\n")
+    script = """.baskets 'the till.csv' till --layout baskets --delimiter ';'
+        .import prices.csv prices
+        SELECT sum(price)::INT AS revenue FROM till JOIN prices USING (item)"""
+    assert run_json("sql", script) == [{"revenue": 8}]
+    assert "Write .import FILE NAME" in refused("sql", ".import prices.csv")
+    assert "Write .baskets FILE NAME" in refused("sql", ".baskets 'the till.csv till")
+    assert "nowhere.csv" in refused("sql", ".baskets nowhere.csv till")

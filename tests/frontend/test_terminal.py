@@ -103,6 +103,9 @@ def test_the_shell_goes_on_after_a_failed_transaction_and_a_locked_configuration
         ("SELECT 'a;", False),
         ("SELECT 1; SELECT", False),
         (".help", True),
+        (".import a.csv a", True),
+        (".import a.csv a\nFROM a", False),
+        (".import a.csv a\nFROM a;", True),
     ],
 )
 def test_a_statement_ends_at_its_semicolon(text, complete):
