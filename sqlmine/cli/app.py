@@ -24,16 +24,26 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
+# For each flag that people give a percentage, the one that takes it as a fraction.
+_FRACTION_FLAGS = {
+    "--min-support": "--min-support",
+    "--min-count": "--min-support",
+    "--min-confidence": "--min-confidence",
+}
+
 
 class _Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Say what to write for a percentage, which typer only calls invalid."""
+        typed = " ".join(args)  # parsing empties the list
         try:
             return super().parse_args(ctx, args)
         except typer.BadParameter as error:
-            if error.param and (percent := re.match(r"'(\d*\.?\d+) ?%'", error.message)):
-                option = "--min-confidence" if error.param.name == "min_confidence" else "--min-support"
-                error.message += f" For {percent[1]}% of the baskets, write {option} {float(percent[1]) / 100:.12g}."
+            flag = error.param.opts[0] if error.param else ""
+            percent = re.search(rf"{re.escape(flag)}[ =](\d*\.?\d+) ?%", typed)
+            if percent and flag in _FRACTION_FLAGS:
+                fraction = f"{float(percent[1]) / 100:.12g}"
+                error.message = f"for {percent[1]}% of the baskets, write {_FRACTION_FLAGS[flag]} {fraction}."
             raise
 
 
