@@ -73,4 +73,5 @@ def run(bench: Bench) -> None:
     for level in LEVELS:
         for recipe in RECIPES:
             if bench.wants(name := f"{recipe.stem} by {level}"):
-                targets.under(name, measure(partial(_prepare, store(bench, level), recipe), runs=2, limit=10), LIMIT)
+                # The first run may compile kernels.
+                targets.under(name, measure(partial(_prepare, store(bench, level), recipe), runs=2), LIMIT)
