@@ -1,10 +1,11 @@
 """From what the user typed for a source, its columns and its items, to a call of a mining function."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from glob import glob
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 
@@ -17,6 +18,9 @@ from sqlmine.engine.quoting import identifier, literal
 from sqlmine.errors import InputError, OptionError
 from sqlmine.options import ITEM_LISTS
 
+if TYPE_CHECKING:
+    from sqlmine.loading import Source
+
 
 @dataclass(frozen=True)
 class Baskets:
@@ -26,6 +30,9 @@ class Baskets:
     source: str
     basket: str | None
     item: str
+    # Set for a file: the options given for it, and how it was read, by the names that `load` would give its columns.
+    reading: ReadingOptions = field(default_factory=dict)
+    file: "Source | None" = None
 
     def call(self, function: str, **options: Any) -> str:
         for name in ITEM_LISTS:
@@ -101,7 +108,7 @@ def open_baskets(con: duckdb.DuckDBPyConnection, source: str, reading: ReadingOp
         if unfit := [name for name in reading if name not in ("basket", "item")]:
             raise OptionError(f"{flag(unfit[0])} is for files, and {source} is a table. Leave it out.")
         return _from_table(con, known[source.lower()], reading.get("basket", []), reading.get("item"))
-    if not (Path(source).exists() or glob(source, recursive=True)):
+    if not (Path(source).expanduser().exists() or glob(os.path.expanduser(source), recursive=True)):
         names = [name for name in known if not name.startswith("main.")]
         candidates = ", ".join(get_close_matches(source.lower(), names) or names)
         advice = f"Candidates: {candidates}." if candidates else "For a table, name its database with --db."
@@ -113,5 +120,9 @@ def open_baskets(con: duckdb.DuckDBPyConnection, source: str, reading: ReadingOp
         opened = open_source(con, [source], **reading)
     for note in opened.notes:
         say(f"Note: {note}")
-    table = literal(str(opened.parquet)) if opened.parquet else identifier(opened.table)
-    return Baskets(con, table, opened.basket, opened.item)
+    basket = opened.basket or "each row"
+    say(f"Read {source}: layout {opened.layout}, basket {basket}, item {opened.item}. {opened.rows}")
+    if opened.parquet:
+        path, item = opened.parquet
+        return Baskets(con, literal(path), opened.basket, item, reading, opened)
+    return Baskets(con, identifier(opened.table), opened.basket, opened.item, reading, opened)

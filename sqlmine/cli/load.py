@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +10,7 @@ import typer
 
 from sqlmine.cli.interrupts import on_interrupt
 from sqlmine.cli.reading import ReadingOptions, reading_options
-from sqlmine.cli.terminal import printable, progress, say
+from sqlmine.cli.terminal import printable, progress, say, suggested_command
 
 if TYPE_CHECKING:
     from sqlmine.loading import Loaded
@@ -51,7 +50,10 @@ def load(
     for note in loaded.notes:
         say(f"Note: {note}")
     print(printable(f"Loaded {table}: layout {loaded.layout}, {loaded.baskets:,} baskets, {loaded.items:,} items."))
-    print(printable(f"Try: sqlmine sql --db {shlex.quote(str(db))} {shlex.quote(_query_to_try(loaded))}"))
+    print(loaded.rows)
+    if append:
+        print(f"Added {loaded.added:,} baskets to the {loaded.baskets - loaded.added:,} that were there.")
+    print(f"Try: {suggested_command('sql', '--db', db, _query_to_try(loaded))}")
 
 
 def _query_to_try(loaded: Loaded) -> str:

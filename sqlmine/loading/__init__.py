@@ -1,6 +1,8 @@
-"""Reading input: files as people save them, into tables that can be mined."""
+"""Files as people save them, into tables that can be mined.
 
-from sqlmine.loading.hints import LAYOUTS, AmbiguousError, Hints
-from sqlmine.loading.loader import Loaded, Source, load, open_source
+`formats` turns bytes into a grid of cells, `layouts` decides what is a basket, and `writing` types and stores rows."""
 
-__all__ = ["LAYOUTS", "AmbiguousError", "Hints", "Loaded", "Source", "load", "open_source"]
+from sqlmine.loading.hints import AmbiguousError, Hints
+from sqlmine.loading.loader import Loaded, Source, load, open_source, open_table
+
+__all__ = ["AmbiguousError", "Hints", "Loaded", "Source", "load", "open_source", "open_table"]

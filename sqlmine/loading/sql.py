@@ -1,4 +1,4 @@
-"""Pieces of SQL text that the loader's queries share."""
+"""Pieces of SQL that the loader's queries share. Regular expressions here suit both Python and DuckDB unless noted."""
 
 import glob
 import re
@@ -8,13 +8,56 @@ from pathlib import Path
 
 import duckdb
 
-from sqlmine.engine.quoting import identifier
+from sqlmine.engine.quoting import identifier as identifier
 from sqlmine.engine.quoting import literal as literal
 
-SPACES = " \t\u00a0"
-# Joins a basket's items into one string on their way to the table: ASCII's unit separator.
+# Joins a row's cells, or a basket's items, into one string on their way to the table: ASCII's unit separator.
 JOINT = "\x1f"
-REFUSAL = "sqlmine refuses: "
+# What programs write for no value. It is never an item.
+NULL_WORDS = r"NULL|NaN|\\N|#N/A"
+# What people write too. These count as no value only among numbers, dates or flags, or as padding.
+MISSING = r"(?i:|\?|-|na|n/a|#n/a|nan|nat|null|none|<na>|\\n)"
+
+# DuckDB only: unusual spaces, invisible marks, and what Unicode's composed form (NFC) changes.
+_INVISIBLE = r"\x{200B}\x{200E}\x{200F}\x{FEFF}"
+_UNUSUAL = rf"[^\PZ ]|[\pM{_INVISIBLE}\x{{1100}}-\x{{11FF}}\x{{2126}}-\x{{212B}}\x{{F900}}-\x{{FAFF}}]"
+
+
+def tidy(text: str, nothing: str = NULL_WORDS) -> str:
+    """One spelling for each value between JOINTs: trimmed, composed, with plain spaces, and gone if it is `nothing`."""
+    is_nothing = rf"(^|\x1f)(?:(?:{nothing})($|\x1f))+" if nothing else "($.)"
+    result = f"nfc_normalize(regexp_replace({text}, '[{_INVISIBLE}]', '', 'g'))"
+    for pattern, replacement in (r"[^\PZ ]", " "), (r"^\s+|\s*(\x1f)\s*|\s+$", r"\1"), (is_nothing, r"\1"):
+        result = f"regexp_replace({result}, {literal(pattern)}, '{replacement}', 'g')"
+    is_untidy = literal(rf"(^|\x1f)\s|\s($|\x1f)|{_UNUSUAL}|{is_nothing}")
+    return f"CASE WHEN regexp_matches({text}, {is_untidy}) THEN {result} ELSE {text} END"
+
+
+def tidy_value(text: str, nothing: str = NULL_WORDS) -> str:
+    """The same for one value, and NULL if it is empty. Most are plain ASCII, which is quicker to see than to match."""
+    ends = " OR ".join(f"suffix({text}, chr({code}))" for code in b" \t\n")
+    may_be_nothing = f"strlen({text}) < 5 AND contains({text}, 'N')"
+    is_plain = f"{text} >= '!' AND strlen({text}) = length({text}) AND NOT ({ends} OR {may_be_nothing})"
+    return f"CASE WHEN {is_plain} THEN {text} ELSE nullif({tidy(text, nothing)}, '') END"
+
+
+def joined(cells: Iterable[str]) -> str:
+    return f"concat_ws(chr(31), {', '.join(cells)})"
+
+
+def matches(text: str, pattern: str) -> str:
+    """Whether all of the text matches, spaces round it aside."""
+    return f"regexp_full_match({text}, {literal(f'[[:space:]]*(?:{pattern})[[:space:]]*')})"
+
+
+def describe(con: duckdb.DuckDBPyConnection, query: str) -> dict[str, str]:
+    """The type of each of the query's columns."""
+    return {name: kind for name, kind, *_ in con.execute(f"DESCRIBE {query}").fetchall()}
+
+
+def file_literal(path: Path) -> str:
+    """The path as DuckDB's readers take it: never a pattern or a URL."""
+    return literal(glob.escape(str(path.absolute())))
 
 
 def readable_identifier(name: str) -> str:
@@ -28,32 +71,3 @@ def _keywords() -> set[str]:
     with duckdb.connect() as con:
         query = "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category <> 'unreserved'"
         return {keyword for (keyword,) in con.execute(query).fetchall()}
-
-
-def literals(texts: Iterable[str]) -> str:
-    return ", ".join(map(literal, texts))
-
-
-def file_literal(path: Path) -> str:
-    """The path as DuckDB's readers take it: never a pattern or a URL."""
-    return literal(glob.escape(str(path.absolute())))
-
-
-def trimmed(text: str) -> str:
-    """The text without spaces round it, or NULL if nothing is left. Most values skip `trim`, which is slow."""
-    has_space = " OR ".join(
-        [f"{text} < '!'", f"prefix({text}, chr(160))", *(f"suffix({text}, chr({ord(space)}))" for space in SPACES)]
-    )
-    return f"CASE WHEN {has_space} THEN nullif(trim({text}, ' ' || chr(9) || chr(160)), '') ELSE {text} END"
-
-
-def any_filled(cells: list[str]) -> str:
-    """Whether any cell has more than spaces. The first character of the first usually tells."""
-    any_cell = f"coalesce({', '.join(map(trimmed, cells))})"
-    return f"CASE WHEN {cells[0]} >= '!' AND {cells[0]} < '~' THEN true ELSE {any_cell} IS NOT NULL END"
-
-
-def refusal(place: str, value: str, complaint: str) -> str:
-    """An expression that fails the query, naming the row's `line` and the value. `place` is like `a.csv, line`."""
-    shown = f"replace(left({value}, 60), '{JOINT}', ' ')"
-    return f"error(concat({literal(REFUSAL + place)}, ' ', line, ': \"', {shown}, '\" ', {literal(complaint)}))"

@@ -1,0 +1,1 @@
+"""Typing the columns, accounting for every row, and storing them."""

@@ -1,0 +1,84 @@
+"""Storing the staged rows: as they are, or as a row for each of their items."""
+
+from sqlmine.errors import InputError
+from sqlmine.loading.hints import Hints
+from sqlmine.loading.layouts.part import Part
+from sqlmine.loading.sql import describe, identifier
+from sqlmine.loading.writing.columns import TextColumn
+from sqlmine.loading.writing.conversions import NOTHING
+from sqlmine.loading.writing.stage import PART, VERDICT, Account, stage
+from sqlmine.loading.writing.target import Target, temporary_target
+
+
+def store(target: Target, parts: list[Part], hints: Hints) -> tuple[Account, list[str]]:
+    """Write the table, and return notes too. The caller holds the transaction."""
+    con, first = target.con, parts[0]
+    target.check_columns(list(first.columns))
+    is_direct = first.keeps_columns and not target.old_types
+    staged = target if is_direct else temporary_target(con)
+    account, columns = stage(staged, parts, hints, old=target)
+    keys = [*first.key, first.item, first.grid.key]
+    remarks = {name: column.remark for name, column in columns.items() if column.remark and name not in keys}
+    notes = [f"The column {name!r} stays text: {remark}." for name, remark in remarks.items()]
+    has_ids = all(part.key for part in parts)
+    if has_ids and not hints.join_baskets and (parts[1:] or target.old_types):
+        _refuse_shared_ids(target, staged, parts)
+    if is_direct:
+        con.execute(f"ALTER TABLE {target.sql} DROP {VERDICT}; ALTER TABLE {target.sql} DROP {PART}")
+        return account, notes
+    if first.keeps_columns:
+        # A column with no values has no type to compare with the table's.
+        empty = [name for name, column in columns.items() if column.options[:1] == [NOTHING]]
+        query = f"SELECT * EXCLUDE ({', '.join([VERDICT, PART, *map(identifier, empty)])}) FROM {staged.sql}"
+    else:
+        are_unique = f"SELECT count(DISTINCT basket) = count(*) FROM {staged.sql}"
+        if has_ids and not (first.basket or hints.join_baskets or con.execute(are_unique).fetchall() == [(True,)]):
+            has_ids, notes = False, ["The ids in the file repeat or are missing, so each row got a new number."]
+        basket = "basket" if has_ids else _new_numbers(target, staged, first.grid.key)
+        query = _row_per_item(staged, first, basket, columns["item"])
+    if target.old_types:
+        notes += target.append(query, keys, remarks)
+    else:
+        target.create(query)
+    con.execute(f"DROP TABLE {staged.sql}")
+    return account, notes
+
+
+def _row_per_item(staged: Target, part: Part, basket: str, item: TextColumn) -> str:
+    """A basket with no items gets one row, with a NULL item, for which chr(30) stands until the end."""
+    key, *others = part.columns
+    lists = [name for name, kind in describe(staged.con, f"FROM {staged.sql}").items() if kind.endswith("]")]
+    is_empty = r"item < '!' AND regexp_full_match(item, '\x1f*')"
+    items = f"string_split(CASE WHEN {is_empty} THEN chr(30) ELSE item END, chr(31))"
+    cells = [f"unnest({items})" if name == "item" else f"unnest({name})" if name in lists else name for name in others]
+    numbered = f"SELECT * REPLACE ({basket} AS {key}) FROM {staged.sql}"
+    rows = f"FROM (SELECT {key}, {', '.join(cells)} FROM ({numbered})) AS cells({', '.join(part.columns)})"
+    value = item.options[0].of("item") if item.options else "nullif(item, chr(30))"
+    return f"SELECT * REPLACE ({value} AS item) {rows} WHERE cells.item <> ''"
+
+
+def _new_numbers(target: Target, staged: Target, key: str) -> str:
+    """Row ids serve unless rows were skipped. A window confines the load to one thread."""
+    last = f"(SELECT coalesce(max(TRY_CAST({key} AS BIGINT)), 0) FROM {target.sql})" if target.old_types else "0"
+    query = f"SELECT {last}, min(rowid), max(rowid) - min(rowid) < count(*) FROM {staged.sql}"
+    ((offset, first, is_dense),) = target.con.execute(query).fetchall()
+    return f"rowid - {first} + {offset + 1}" if is_dense else f"row_number() OVER () + {offset}"
+
+
+def _refuse_shared_ids(target: Target, staged: Target, parts: list[Part]) -> None:
+    """Ids that two files share, or a file and the table, would double a basket or merge two."""
+    names = list(map(identifier, parts[0].key))
+    key, is_whole = ", ".join(names), " AND ".join(f"{name} IS NOT NULL" for name in names)
+    old = f"UNION ALL SELECT {key}, -1 FROM {target.sql}" if target.old_types else ""
+    ((count, example, place),) = target.con.execute(
+        f"""SELECT count(*), arg_min(id, (place, id)), min(place) FROM (
+            SELECT concat_ws('/', {key}) AS id, min({PART}) AS place FROM (SELECT {key}, {PART} FROM {staged.sql} {old})
+            WHERE {is_whole} GROUP BY {key} HAVING min({PART}) < max({PART}))"""
+    ).fetchall()
+    if count:
+        where = f"the table {target.name}" if place < 0 else parts[place].grid.path
+        raise InputError(
+            f"{count:,} of the new basket ids {'exists' if count == 1 else 'exist'} already, such as {example} in "
+            f"{where}. If these rows are loaded already, there is nothing to do. If ids start again, name a second "
+            "column, such as the date, with --basket. To add rows to the baskets with their ids, pass --join-baskets."
+        )
