@@ -5,7 +5,6 @@ import random
 import re
 import subprocess
 import sys
-from contextlib import contextmanager
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -191,15 +190,6 @@ def refusal(con, query, *words):
     assert_plain(message, *words)
     assert scalar(con, "SELECT 42") == 42
     return message
-
-
-@contextmanager
-def right_or_refused(*words):
-    """For what may be refused: either the block's own assertions hold, or a plain message matches `words`."""
-    try:
-        yield
-    except duckdb.Error as error:
-        assert_plain(message_of(error), *words)
 
 
 def suggested_min_count(message):

@@ -9,7 +9,7 @@ from support import MINING_FUNCTIONS, create_sales, mine, random_baskets, sales_
 
 import sqlmine
 from sqlmine.mining.data.intake import Intake
-from sqlmine.mining.itemsets import dfisp
+from sqlmine.mining.itemsets import dfisp, miner
 from sqlmine.mining.runtime.control import Control
 
 distributed = pytest.importorskip("distributed")
@@ -72,7 +72,7 @@ def test_patterns_against_parquet(clustered, con, tmp_path, function):
 def test_workers_mine_their_partitions_when_the_baskets_do_not_fit(clustered, con, monkeypatch):
     query = "FROM maximal_itemsets(sales, basket, item, min_count := 20, partitions := 3) ORDER BY ALL"
     expected = con.execute(query).fetchall()
-    monkeypatch.setattr(Control, "input_bytes", 1000)
+    monkeypatch.setattr(miner, "SMALL_BYTES", 0)
     monkeypatch.setattr(dfisp, "LEAST_LOCAL_COUNT", 0)
     assert clustered.execute(query).fetchall() == expected
 

@@ -10,13 +10,12 @@ import pytest
 from sqlmine.sample_data import load_papers, load_store
 
 import sqlmine
-from sqlmine import options
-from sqlmine.engine.macros import result_columns
-from sqlmine.engine.shapes import SHAPE_OF
+from sqlmine import limits
+from sqlmine.functions import FUNCTIONS, TABLE_FUNCTIONS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-REFERENCE = (ROOT / "docs" / "sql.md").read_text()
+REFERENCE = "".join(page.read_text() for page in PAGES if page.stem in ("sql", "findings", "values", "sequences"))
 
 
 def examples(page):
@@ -52,16 +51,17 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_reference_has_every_function_option_and_column():
-    columns = {column for function in SHAPE_OF for column in result_columns(function)}
+    columns = {column for function in TABLE_FUNCTIONS.values() for column in function.columns.sql}
+    options = {option for function in FUNCTIONS.values() for option in function.options}
     spelled = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", REFERENCE))))
-    assert {*options.FUNCTIONS, *options.OPTIONS, *columns, *sqlmine.__all__} <= spelled
+    assert {*FUNCTIONS, *options, *columns, *sqlmine.__all__} <= spelled
 
 
 def test_the_list_of_functions_is_what_a_connection_gets(con):
     query = "SELECT function_name FROM duckdb_functions() WHERE database_name = 'temp' AND function_name[1] <> '_'"
-    assert {name for (name,) in con.execute(query).fetchall()} == set(options.FUNCTIONS)
+    assert {name for (name,) in con.execute(query).fetchall()} == set(FUNCTIONS)
 
 
 def test_the_stated_limits_are_the_real_ones():
-    for name in (name for name in dir(options) if name.startswith("MAX_")):
-        assert f" {getattr(options, name):,} " in REFERENCE, name
+    for name in (name for name in dir(limits) if name.startswith("MAX_")):
+        assert f" {getattr(limits, name):,} " in REFERENCE, name

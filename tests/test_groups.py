@@ -11,7 +11,6 @@ from support import (
     mine,
     random_baskets,
     refusal,
-    right_or_refused,
 )
 
 
@@ -66,8 +65,7 @@ def test_the_name_of_a_result_column_is_refused(con, function, name):
 
 def test_a_quoted_name_is_not_one_constant_group(con):
     create_sales(con, "a; a", ["north", "south"])
-    with right_or_refused(r"\bper\b", "region"):
-        assert [row["count"] for row in mine(con, min_count=1, per="'region'")] == [1, 1]
+    refusal(con, call("frequent_itemsets", min_count=1, per="'region'"), r"\bper\b", "region")
 
 
 def test_max_results_counts_all_groups_together(con):

@@ -17,7 +17,7 @@ from support import (
     mined_counts,
     parse_counts,
     random_baskets,
-    right_or_refused,
+    refusal,
     sales_table,
     scalar,
 )
@@ -179,8 +179,7 @@ def test_itemsets_ascend_so_that_results_join(con):
 )
 def test_a_quoted_name_is_never_a_constant(con, arguments, name):
     create_table(con, "lines", sales_table(BASKETS).rename_columns(["order_id", "product"]))
-    with right_or_refused("basket|item", "quot", name):
-        assert mined_counts(con, arguments=f"lines, {arguments}") == COUNTS
+    refusal(con, call("frequent_itemsets", f"lines, {arguments}", min_count=1), "basket|item", "quot", name)
 
 
 @pytest.mark.parametrize("name", ["ordr_id", "basket", "item", "source", "id", "n", "count", "min_count", "run"])

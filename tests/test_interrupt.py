@@ -41,7 +41,7 @@ def stop_a_search(how, threads):
             con.interrupt()
 
     threading.Thread(target=stop_once_busy, daemon=True).start()
-    with pytest.raises((KeyboardInterrupt, RuntimeError, duckdb.Error)) as stopped:
+    with pytest.raises((KeyboardInterrupt, RuntimeError) if how == "ctrl-c" else duckdb.InterruptException) as stopped:
         con.execute(ENDLESS).fetchall()
     assert "interrupt" in repr(stopped.value).lower()
     wait_until(is_idle)
@@ -54,13 +54,27 @@ def test_a_search_stops_and_the_connection_goes_on(how, threads):
     in_subprocess(stop_a_search, how, threads, timeout=120)
 
 
-@pytest.mark.parametrize("stalled", ["wait", "hold"])
-def test_a_query_that_is_kept_from_waiting_is_not_taken_for_dead(con, monkeypatch, stalled):
-    """On a busy machine, DuckDB's thread can stand still anywhere in the waiting loop."""
-    from sqlmine.engine import jobs, run
+@pytest.mark.parametrize(("stall", "starts"), [(0.35, 1), (1.2, 2)], ids=["paused", "dropped"])
+def test_a_query_that_is_kept_from_waiting_still_gets_its_rows(con, monkeypatch, stall, starts):
+    """On a busy machine, DuckDB's thread can stand still for any time."""
+    from sqlmine.engine import run
 
-    job, step = jobs.JOBS["frequent_itemsets"], getattr(run.Run, stalled)
-    monkeypatch.setitem(jobs.JOBS, "frequent_itemsets", lambda call: time.sleep(1) or job(call))
-    monkeypatch.setattr(run.Run, stalled, lambda *arguments: time.sleep(0.4) or step(*arguments))
     create_sales(con, "a b")
-    assert len(mine(con, min_count=1)) == 3
+    expected, run_job, wait, jobs, waits = mine(con, min_count=1), run.run_job, run.Run.wait, [], []
+
+    def slow_job(function, job):
+        jobs.append(job)
+        for _ in range(50):
+            job.control.check()
+            time.sleep(0.01)
+        return run_job(function, job)
+
+    def stall_once(own):
+        waits.append(own)
+        time.sleep(stall if len(waits) == 2 else 0)
+        return wait(own)
+
+    monkeypatch.setattr(run, "run_job", slow_job)
+    monkeypatch.setattr(run.Run, "wait", stall_once)
+    assert mine(con, min_count=1) == expected
+    assert len(jobs) >= starts

@@ -3,7 +3,7 @@
 import os
 import random
 import sys
-from itertools import product, starmap
+from itertools import product
 
 import naive
 import numpy as np
@@ -20,15 +20,18 @@ from support import (
 )
 
 import sqlmine
+from benchmarks.variants import Variant
 from sqlmine.kernels.data.interner import hash_integers
 from sqlmine.mining.data.baskets import Baskets
 from sqlmine.mining.data.census import Selection, take_census
 from sqlmine.mining.data.interner import Interner
 from sqlmine.mining.data.itemsets import list_ranks
 from sqlmine.mining.data.partitions import Partitions
-from sqlmine.mining.itemsets.dfis import dfis
-from sqlmine.mining.itemsets.dfisp import nonderivable_by_levels
-from sqlmine.mining.ndi.dfndi import Variant, dfndi
+from sqlmine.mining.itemsets import miner
+from sqlmine.mining.itemsets.condensed import CLOSED, MAXIMAL
+from sqlmine.mining.itemsets.frequent import FREQUENT
+from sqlmine.mining.itemsets.kind import gathering_all
+from sqlmine.mining.ndi.dfndi import Nonderivable
 from sqlmine.mining.runtime.arrays import to_lists
 from sqlmine.mining.runtime.control import Control
 from sqlmine.mining.search.request import Request
@@ -84,13 +87,13 @@ def test_frequent_closed_and_maximal(shape):
     counts = frequent_by_bitsets(matrix, min_count)
     extended = [(subset, count) for itemset, count in counts.items() for subset in naive.one_smaller(itemset)]
     expected = {
-        "frequent": counts.items(),
-        "closed": counts.items() - set(extended),
-        "maximal": [(itemset, counts[itemset]) for itemset in counts.keys() - dict(extended).keys()],
+        FREQUENT: counts.items(),
+        CLOSED: counts.items() - set(extended),
+        MAXIMAL: [(itemset, counts[itemset]) for itemset in counts.keys() - dict(extended).keys()],
     }
     partitions, census = partitions_of(matrix)
     for kind, rows in expected.items():
-        assert rows_of(dfis(partitions, census, Request(kind, np.array([min_count])))) == sorted(rows), kind
+        assert rows_of(miner.mine(kind, partitions, census, Request(np.array([min_count])))) == sorted(rows), kind
     assert partitions.control.facts["compactions"] or shape.startswith("sparse")
 
 
@@ -99,19 +102,19 @@ def test_frequent_closed_and_maximal(shape):
 def test_every_variant_of_dfndi_agrees_with_level_wise_ndi(shape, depth):
     matrix, min_count = SHAPES[shape]
     partitions, census = partitions_of(matrix)
-    request = Request("nonderivable", np.array([min_count]), max_rule_depth=depth)
-    expected = rows_of(nonderivable_by_levels(partitions, census, request))
+    request, kind = Request(np.array([min_count])), Nonderivable(depth)
+    expected = rows_of(kind.out_of_core(partitions, census, request, gathering_all(kind, partitions.control)))
     assert len(expected) > 800
-    for variant in starmap(Variant, product([True, False], repeat=3)):
-        assert rows_of(dfndi(partitions, census, request, variant)) == expected, variant
+    for switches in product([True, False], repeat=3):
+        assert rows_of(miner.mine(Variant(depth, *switches), partitions, census, request)) == expected, switches
 
 
 def test_a_full_trie_is_replaced_by_a_larger_one(monkeypatch):
     partitions, census = partitions_of(SHAPES["dense and wide"][0])
-    request = Request("nonderivable", np.array([2500]))
-    expected = dfndi(partitions, census, request)
+    request = Request(np.array([2500]))
+    expected = miner.mine(Nonderivable(), partitions, census, request)
     monkeypatch.setattr("sqlmine.mining.ndi.dfndi._FIRST_TRIE", 4)
-    assert dfndi(partitions, census, request) == expected
+    assert miner.mine(Nonderivable(), partitions, census, request) == expected
 
 
 @pytest.mark.parametrize(

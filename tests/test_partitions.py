@@ -5,7 +5,9 @@ import random
 import resource
 import signal
 import stat
+from dataclasses import replace
 
+import numpy as np
 import psutil
 import pytest
 from support import (
@@ -24,8 +26,14 @@ from support import (
 )
 
 import sqlmine
-from sqlmine.mining.itemsets import dfisp
+from sqlmine.mining.data.baskets import Baskets
+from sqlmine.mining.data.census import take_census
+from sqlmine.mining.data.partitions import Partitions
+from sqlmine.mining.itemsets import dfisp, miner
+from sqlmine.mining.itemsets.condensed import MAXIMAL
+from sqlmine.mining.itemsets.frequent import Frequent
 from sqlmine.mining.runtime.control import Control
+from sqlmine.mining.search.request import Request
 
 
 def seasonal_baskets(seed):
@@ -43,13 +51,6 @@ DATABASES = {
 
 def last_run(con, name):
     return scalar(con, "SELECT value FROM sqlmine_last_run() WHERE name = ?", [name])
-
-
-@pytest.fixture(params=["by basket", "by item"])
-def cramped(request, monkeypatch):
-    """Leave room for only a few distinct baskets, and choose how Dfisp splits the rest."""
-    monkeypatch.setattr(Control, "input_bytes", 1200)
-    monkeypatch.setattr(dfisp, "LEAST_LOCAL_COUNT", 0 if request.param == "by basket" else 10**6)
 
 
 @pytest.mark.parametrize("function", MINING_FUNCTIONS)
@@ -97,6 +98,8 @@ def test_an_item_both_required_and_excluded(con, cramped):
 def test_a_local_maximum_that_fails_overall_leaves_its_subsets(con, monkeypatch):
     """The paper's Algorithm 5 finds nothing here."""
     monkeypatch.setattr(Control, "input_bytes", 1)
+    monkeypatch.setattr(miner, "SMALL_BYTES", 0)
+    monkeypatch.setattr(Frequent, "by_basket", lambda *arguments: None)
     monkeypatch.setattr(dfisp, "LEAST_LOCAL_COUNT", 0)
     create_sales(con, "A B C*2; A B D*2; C D*2; A C*2; B D*2")
     for partitions in range(2, 6):
@@ -105,9 +108,15 @@ def test_a_local_maximum_that_fails_overall_leaves_its_subsets(con, monkeypatch)
         assert last_run(con, "out of core") == 1
 
 
-def test_the_counter_example_to_the_paper(con):
-    create_sales(con, "A B C*2; A B D*2")
-    assert mined_counts(con, "maximal_itemsets", min_count=4, partitions=2) == parse_counts("A+B:4")
+def test_the_counter_example_to_the_paper():
+    """With D1 = {ABC, ABC} and D2 = {ABD, ABD}, both local maxima fail overall."""
+    halves = [Baskets(np.array([0, 3]), np.int32([0, 1, last]), np.int32([2]), np.array([0, 1]), 4) for last in (2, 3)]
+    partitions = Partitions([[half.to_batch()] for half in halves], 1, 4, Control())
+    census, request = take_census(partitions), Request(np.array([4]))
+    everything_frequent = replace(census, counts=np.full(4, 4))  # or C and D would be dropped before they are proposed
+    by_basket = dfisp.Dfisp(partitions, everything_frequent, [[part] for part in partitions.parts], at_once=1)
+    assert by_basket.maximal(MAXIMAL, request).to_pylist() == [{"group": 0, "itemset": [0, 1], "count": 4}]
+    assert partitions.control.facts["candidates"] == 2 + 5 + 2  # ABC, ABD; their five pairs; C, D
 
 
 LARGE = """CREATE VIEW sales AS SELECT {} AS basket, (hash(range) % 50) * (hash(-range) % 50) // 50 AS item

@@ -12,7 +12,6 @@ from support import (
     mined_counts,
     parse_counts,
     refusal,
-    right_or_refused,
     scalar,
 )
 
@@ -68,16 +67,14 @@ def test_a_correlated_source_never_mixes_the_outer_rows(con):
     inner = call("frequent_itemsets", "own, basket, item", min_count=1)
     query = f"""SELECT region, (WITH own AS (FROM sales WHERE region = r.region) SELECT sum(count) {inner}) AS total
                 FROM (SELECT DISTINCT region FROM sales) r ORDER BY region"""
-    with right_or_refused(r"\bper\b"):
-        assert con.execute(query).fetchall() == [("north", 6), ("south", 2)]
+    refusal(con, query, r"\bper\b")
     assert mined_counts(con) == COUNTS
 
 
 def test_a_correlated_threshold_never_mixes_the_outer_rows(con):
     query = """SELECT (SELECT sum(count) FROM frequent_itemsets(sales, basket, item, min_count := t.least))
                FROM range(1, 4) t(least) ORDER BY t.least"""
-    with right_or_refused(r"\bper\b|correlated|constant"):
-        assert con.execute(query).fetchall() == [(8,), (7,), (3,)]
+    refusal(con, query, r"\bper\b")
     assert mined_counts(con) == COUNTS
 
 
@@ -93,7 +90,7 @@ def test_tables_and_columns_named_like_our_internals(con):
     sql = scalar(con, "SELECT string_agg(macro_definition) FROM duckdb_functions() WHERE database_name = 'temp'")
     names = {"source", "basket", "item", *re.findall(r'(\w+)"?(?:\([\w, ]+\))? AS (?:NOT )?(?:MATERIALIZED )?\(', sql)}
     assert len(names) > 3
-    for name in sorted(re.sub(r"_[0-9a-f]{8}$", "", name) for name in names):  # without the part drawn at random
+    for name in sorted(re.sub(r"_[0-9a-f]{8}_", "_", name) for name in names):  # without the part drawn at random
         con.execute(f'CREATE OR REPLACE TABLE "{name}" AS SELECT basket AS id, item AS "{name}" FROM sales')
         assert mined_counts(con, arguments=f'"{name}", id, "{name}"') == COUNTS
     assert mined_counts(con) == COUNTS

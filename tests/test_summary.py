@@ -9,11 +9,9 @@ from support import (
     create_sales,
     create_table,
     distinct_items,
-    fetch,
     mine,
     random_baskets,
     refusal,
-    right_or_refused,
 )
 
 DATABASES = {
@@ -89,8 +87,7 @@ def test_another_kind_of_table_is_no_summary(con):
     refusal(con, READERS[0], "summary_rows|min_count|nonderivable")
 
 
-def test_a_pattern_too_long_to_deduce_is_right_or_refused(con):
+def test_a_pattern_too_long_to_deduce_is_refused(con):
     keep_only_a_summary(con, [range(200), range(0, 200, 2), []], min_count=1)
     create_table(con, "patterns", {"itemset": [list(range(200))]})
-    with right_or_refused("long|length|items"):
-        assert [(row["lower_bound"], row["upper_bound"]) for row in fetch(con, READERS[1])] == [(1, 1)]
+    refusal(con, READERS[1], "up to 20 items")

@@ -1,12 +1,9 @@
 """The list of commands, and how any of them ends on an error."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import typer
-from typer.core import TyperCommand
 
 from sqlmine.cli.demo import demo
 from sqlmine.cli.interrupts import INTERRUPTED, is_interrupt, leave_on_interrupt
@@ -23,28 +20,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-
-# For each flag that people give a percentage, the one that takes it as a fraction.
-_FRACTION_FLAGS = {
-    "--min-support": "--min-support",
-    "--min-count": "--min-support",
-    "--min-confidence": "--min-confidence",
-}
-
-
-class _Command(TyperCommand):
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """Say what to write for a percentage, which typer only calls invalid."""
-        typed = " ".join(args)  # parsing empties the list
-        try:
-            return super().parse_args(ctx, args)
-        except typer.BadParameter as error:
-            flag = error.param.opts[0] if error.param else ""
-            percent = re.search(rf"{re.escape(flag)}[ =](\d*\.?\d+) ?%", typed)
-            if percent and flag in _FRACTION_FLAGS:
-                fraction = f"{float(percent[1]) / 100:.12g}"
-                error.message = f"for {percent[1]}% of the baskets, write {_FRACTION_FLAGS[flag]} {fraction}."
-            raise
 
 
 @contextmanager
@@ -63,7 +38,7 @@ def _without_traceback() -> Iterator[None]:
 
 
 for _command in (demo, load, mine, sql, report):
-    app.command(cls=_Command)(_without_traceback()(_command))
+    app.command()(_without_traceback()(_command))
 
 
 def main() -> None:

@@ -4,19 +4,21 @@ import os
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from glob import glob
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from sqlmine.api import call_sql
 from sqlmine.cli.parameters import flag
 from sqlmine.cli.reading import ReadingOptions
 from sqlmine.cli.table import is_number
 from sqlmine.cli.terminal import progress, say
 from sqlmine.engine.quoting import identifier, literal
+from sqlmine.engine.twins import call_sql
 from sqlmine.errors import InputError, OptionError
-from sqlmine.options import ITEM_LISTS
+from sqlmine.functions import TABLE_FUNCTIONS
+from sqlmine.options import Expression, Items
 
 if TYPE_CHECKING:
     from sqlmine.loading import Source
@@ -35,14 +37,19 @@ class Baskets:
     file: "Source | None" = None
 
     def call(self, function: str, **options: Any) -> str:
-        for name in ITEM_LISTS:
-            if options.get(name):
-                options[name] = [self._typed_item(name, text) for text in options[name]]
-        if options.get("per"):
-            options["per"] = _expression(self.con, self.source, "per", options["per"])
-        if self.basket is None:
-            return call_sql(function, self.source, item=self.item, **options)
-        return call_sql(function, self.source, self.basket, self.item, **options)
+        """An expression that the function needs, and that no option gives, is the column of its name."""
+        declaration, opened = (
+            TABLE_FUNCTIONS[function],
+            {"source": self.source, "basket": self.basket, "item": self.item},
+        )
+        for name in declaration.all_of(Items).keys() & options.keys():
+            options[name] = [self._typed_item(name, text) for text in options[name]]
+        for name in declaration.all_of(Expression):
+            if name not in opened and (name in options or name in declaration.arguments):
+                options[name] = _expression(self.con, self.source, name, options.get(name, name))
+        options |= {name: value for name, value in opened.items() if name in declaration.arguments}
+        positional = list(takewhile(options.get, declaration.arguments))
+        return call_sql(function, *[options.pop(name) for name in positional], **options)
 
     def _typed_item(self, option: str, text: str) -> object:
         items = self.con.sql(f"SELECT unnest([{self.item}], max_depth := 2) AS item FROM {self.source}")

@@ -8,7 +8,7 @@ from prompt_toolkit.document import Document
 
 from sqlmine.cli.terminal import printable
 from sqlmine.engine.quoting import identifier
-from sqlmine.options import FUNCTIONS, OPTIONS
+from sqlmine.functions import FUNCTIONS
 
 _NAMES = """
     SELECT DISTINCT name, kind,
@@ -33,9 +33,9 @@ class SqlCompleter(Completer):
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
         typed = document.get_word_before_cursor().lower()
         called = [function for name, function in FUNCTIONS.items() if name in document.text_before_cursor.lower()]
-        options = dict.fromkeys(option for function in called for option in function.options)
+        options = {name: option for function in called for name, option in function.options.items()}
         candidates = [
-            *((name, f"{name} := ", OPTIONS[name].help) for name in options),
+            *((name, f"{name} := ", option.help) for name, option in options.items()),
             *((name, name, function.summary) for name, function in FUNCTIONS.items()),
             *self._catalog,
         ]

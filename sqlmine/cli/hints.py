@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import duckdb
 
-from sqlmine.options import FUNCTIONS, OPTIONS
+from sqlmine.functions import FUNCTIONS
 
 Tokens = list[str]
 
@@ -71,7 +71,8 @@ def _misnamed_option(function: str, argument: Tokens) -> str | None:
         return f"An option of {function} takes := and not =. Write {meant[0]} := ..."
     if operator not in (":=", "=>") or name in accepted:
         return None
-    if name not in OPTIONS and (meant := get_close_matches(name, accepted, n=1)):
+    is_known = any(name in other.options for other in FUNCTIONS.values())
+    if not is_known and (meant := get_close_matches(name, accepted, n=1)):
         return f"{function} has no option {name}. Did you mean {meant[0]}?"
     return f"{function} has no option {name}. It takes: {', '.join(accepted)}."
 

@@ -13,22 +13,25 @@ from sqlmine.cli.formats import DATA_SUFFIXES, Format
 from sqlmine.cli.reading import ReadingOptions, reading_options
 from sqlmine.cli.terminal import progress, say, say_written
 from sqlmine.errors import OptionError
-from sqlmine.options import KINDS
+from sqlmine.functions import TABLE_FUNCTIONS
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
-_FUNCTIONS = {kind: f"{kind}_itemsets" for kind in KINDS} | {"rules": "association_rules"}
-Kind = StrEnum("Kind", list(_FUNCTIONS))  # type: ignore[misc]
+_COMMANDS = {
+    function.command.kind: (name, function.command) for name, function in TABLE_FUNCTIONS.items() if function.command
+}
+Kind = StrEnum("Kind", list(_COMMANDS))  # type: ignore[misc]
 
 
-def _best_first(result: DuckDBPyRelation, kind: str, output_format: Format) -> DuckDBPyRelation:
-    order = "lift DESC, count DESC, antecedent, consequent" if kind == "rules" else "count DESC, size, itemset"
-    result = result.order(f"{order}, #1")
-    if output_format is not Format.table:
+def _for_printing(result: DuckDBPyRelation, output_format: Format) -> DuckDBPyRelation:
+    """Round the measures to four decimals, or to three digits of a number too small for that. `per` comes first."""
+    from sqlmine.engine.quoting import identifier
+
+    columns = zip(result.columns[1:], result.types[1:], strict=True)
+    measures = [identifier(name) for name, column_type in columns if column_type.id == "double"]
+    if output_format is not Format.table or not measures:
         return result
-    measures = ["support", "confidence", "lift", "leverage", "conviction"] if kind == "rules" else ["support"]
-    # Four decimals, or three digits of a number too small for that.
     rounded = "CASE WHEN abs({0}) < 0.001 THEN printf('%.3g', {0})::DOUBLE ELSE round({0}, 4) END AS {0}"
     return result.select(f"* REPLACE ({', '.join(map(rounded.format, measures))})")
 
@@ -42,10 +45,10 @@ def _store(con: DuckDBPyConnection, query: str, table: str, replace: bool) -> No
     say_written(rows, f"the table {table}")
 
 
-@parameters.mining_options(*_FUNCTIONS.values())
+@parameters.mining_options(*(name for name, _ in _COMMANDS.values()))
 @reading_options
 def mine(
-    kind: Annotated[Kind, typer.Argument(metavar="KIND", help=f"One of: {', '.join(_FUNCTIONS)}.")],
+    kind: Annotated[Kind, typer.Argument(metavar="KIND", help=f"One of: {', '.join(_COMMANDS)}.")],
     source: parameters.Source,
     db: parameters.Database = None,
     into: Annotated[str | None, typer.Option(metavar="TABLE", help="Write a table of --db.")] = None,
@@ -60,11 +63,11 @@ def mine(
     reading: ReadingOptions,
     **options: Any,
 ) -> None:
-    """Mine itemsets or rules from a table or a file."""
+    """Mine itemsets, rules or other patterns from a table or a file."""
     from sqlmine.cli.baskets import open_baskets, tables
     from sqlmine.cli.output import check_output, print_result, write_result
 
-    function = _FUNCTIONS[kind]
+    function, command = _COMMANDS[kind]
     options = parameters.checked_options(function, options)
     if into is not None and output is not None:
         raise OptionError("Give --into or --output, not both.")
@@ -84,9 +87,10 @@ def mine(
             return
         with progress(con, "Mining"):
             result = con.sql(query).materialize()
+        best_first = result.order(f"{command.order}, #1")
         if output is not None:
-            write_result(result, output)
+            write_result(best_first if output.suffix.lower() == ".xlsx" else result, output)
         else:
-            print_result(_best_first(result, kind, output_format), output_format, limit)
+            print_result(_for_printing(best_first, output_format), output_format, limit)
         if not len(result):
-            say("Nothing meets these options. Try a lower --min-support or --min-count.")
+            say(command.if_empty)

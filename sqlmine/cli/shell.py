@@ -22,7 +22,7 @@ from sqlmine.cli.interrupts import is_interrupt
 from sqlmine.cli.statements import print_results
 from sqlmine.cli.terminal import complain, say, user_errors
 from sqlmine.errors import OptionError
-from sqlmine.options import FUNCTIONS, OPTIONS
+from sqlmine.functions import FUNCTIONS
 
 _GREETING = "End a statement with a semicolon. Tab completes. Also: .help [FUNCTION], .tables, .import, .baskets, .quit"
 
@@ -50,8 +50,8 @@ def help_text(name: str | None) -> str:
         candidates = get_close_matches(name, FUNCTIONS) or FUNCTIONS
         raise OptionError(f"Unknown function {name!r}. Candidates: {', '.join(candidates)}.")
     function = FUNCTIONS[name]
-    options = (f"  {option:<20} {OPTIONS[option].help}" for option in function.options)
-    return "\n".join([function.signature, function.summary, *options])
+    options = (f"  {name:<20} {option.help}" for name, option in function.declared.items())
+    return "\n".join([function.usage, function.summary, *options])
 
 
 def _history() -> FileHistory:

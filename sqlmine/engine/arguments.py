@@ -1,61 +1,41 @@
-"""Refuse a basket, item or per argument that would silently be one constant, such as a column name in single quotes."""
+"""A call's column arguments, checked before any row is read."""
 
-import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import lru_cache
 from typing import Any
 
-import duckdb
-
-from sqlmine.engine.macros import result_columns
+from sqlmine.engine.expressions import nodes, parsed
 from sqlmine.engine.quoting import identifier
 from sqlmine.errors import OptionError
+from sqlmine.functions.declaration import TableFunction
+from sqlmine.options import Carried, Expression
 
 LEFT_OUT = "NULL"
-
-
-@lru_cache(maxsize=256)
-def _parsed(expression: str) -> dict[str, Any]:
-    with duckdb.connect() as parser:
-        ((text,),) = parser.execute("SELECT json_serialize_sql(?)", [f"SELECT {expression}"]).fetchall()
-    tree = json.loads(text)
-    return {} if tree["error"] else tree["statements"][0]["node"]["select_list"][0]
-
-
-def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
-    if isinstance(tree, dict):
-        yield tree
-    for branch in tree.values() if isinstance(tree, dict) else tree if isinstance(tree, list) else ():
-        yield from _nodes(branch)
 
 
 def _varies(tree: dict[str, Any], columns: set[str]) -> bool:
     return any(
         node.get("class") in ("WINDOW", "POSITIONAL_REFERENCE")
         or columns & {name.lower() for name in node.get("column_names", ())}
-        for node in _nodes(tree)
+        for node in nodes(tree)
     )
 
 
 def _texts(tree: Any) -> list[str]:
-    constants = (node for node in _nodes(tree) if node.get("class") == "CONSTANT")
+    constants = (node for node in nodes(tree) if node.get("class") == "CONSTANT")
     return [
-        value
-        for constant in constants
-        for node in _nodes(constant)
-        for value in node.values()
-        if isinstance(value, str)
+        value for constant in constants for node in nodes(constant) for value in node.values() if isinstance(value, str)
     ]
 
 
-def _check(argument: str, expression: str, columns: list[str]) -> None:
+def _check_varies(argument: str, expression: str, columns: list[str]) -> None:
+    """Refuse what would silently be one constant, such as a column name in single quotes."""
     known = {column.lower() for column in columns}
     if expression.isidentifier() and expression.lower() in known:
         return
-    tree = _parsed(expression)
+    tree = parsed(expression)
     # In (order_id, 'store'), the first part varies and would hide the mistake in the second.
     parts = (
         tree.get("children", tree.get("arguments", ())) if tree.get("function_name") in ("row", "list_value") else ()
@@ -77,32 +57,78 @@ def _check(argument: str, expression: str, columns: list[str]) -> None:
     )
 
 
+def _check_type(argument: str, sql_type: str, role: str, calendar: str) -> None:
+    """Refuse the types whose values could not be told apart, or given back, as DuckDB has them."""
+    words = re.sub("'[^']*'|\"[^\"]*\"", "", sql_type)  # without an ENUM's values and a STRUCT's odd names
+    if re.search(r"\bVARIANT\b", words):
+        raise OptionError(f"{argument} is a VARIANT, whose values have no one type: cast it, as in ::VARCHAR.")
+    if role in ("basket", "encoded"):
+        return
+    unfit = r"\b(UNION|MAP|STRUCT|TUPLE)\(|\b(JSON)\b|(\]\[)" if role == "item" else r"\b(UNION)\("
+    if found := re.search(unfit, words):
+        what = "a list of lists" if found[0] == "][" else f"a {found[0].rstrip('(')}"
+        raise OptionError(
+            f"{argument} is {what}, which sqlmine cannot compare: pick a part, or cast it, as in ::VARCHAR."
+        )
+    if "TIMESTAMP WITH TIME ZONE" in words and calendar != "gregorian":
+        raise OptionError(
+            f"{argument} is a TIMESTAMPTZ, which sqlmine cannot read under the Calendar {calendar!r}: "
+            "cast it to a TIMESTAMP, or set Calendar to 'gregorian'."
+        )
+
+
 @dataclass(frozen=True)
 class Arguments:
-    """SQL expressions."""
+    expressions: dict[str, str] = field(default_factory=dict)  # by argument: its SQL, which may be LEFT_OUT
+    types: dict[str, str] = field(default_factory=dict)  # of those that were given
+    columns: list[str] = field(default_factory=list)  # the source's
+    carried: dict[str, Carried] = field(default_factory=dict)  # those that were given
+    sent: list[str] = field(default_factory=list)  # basket, item, and the group and carried columns that were given
+    sent_positions: list[int] = field(default_factory=list)  # of those, among all that the sink could get
 
-    basket: str
-    item: str
-    per: str
+
+def _unwrapped(name: str) -> str:
+    """From `row(x, 1)`, which makes DuckDB spell x out as SQL."""
+    return name.partition("(")[2].rpartition(", ")[0]
 
 
-def checked_arguments(function: str, described: list[list[str]]) -> Arguments:
+def checked_arguments(function: TableFunction, described: list[list[str]], settings: Mapping[str, str]) -> Arguments:
     """`described` is what `described.sql` gives."""
-    names, types = zip(*described, strict=True)
-    for argument, sql_type in zip(("basket", "item", "per"), types, strict=False):
-        if re.search(r"\bVARIANT\b", re.sub(r"'[^']*'", "", sql_type)):  # it would pass for any type, NULL included
-            raise OptionError(f"{argument} is a VARIANT, whose values have no one type: cast it, as in ::VARCHAR.")
-    basket, item, per = (re.sub(r'(?s)^"?row"?\((.*), \d\)$', r"\1", name) for name in names[:3])
-    group_name, *columns = names[3:]
-    if item == LEFT_OUT:
-        raise OptionError(
-            f"{function} needs an item: pass source, basket, item, or for a list column, item := its name."
+    declared, carried = function.all_of(Expression), function.all_of(Carried)
+    own, (group_name, _), *columns = described[: len(declared)], *described[len(declared) :]
+    expressions = {name: _unwrapped(text) for name, (text, _) in zip(declared, own, strict=True)}
+    types = {
+        name: _unwrapped(kind) for name, (_, kind) in zip(declared, own, strict=True) if expressions[name] != LEFT_OUT
+    }
+    names = [name for name, _ in columns]
+    for name in function.arguments:
+        if name in declared and name not in types and (name != function.role("basket") or name != "basket"):
+            usage = ", ".join(function.arguments)
+            lists = ", or for a list column, item := its name" * (name == "item" and "basket" in declared)
+            raise OptionError(
+                f"{function.name} needs {'an' if name[0] in 'aeiou' else 'a'} {name}: pass {usage}{lists}."
+            )
+    for name, sql_type in types.items():
+        is_encoded = name in carried and carried[name].encode
+        _check_type(
+            name, sql_type, "encoded" if is_encoded else getattr(declared[name], "role", ""), settings["Calendar"]
         )
-    for argument, expression in (("basket", basket), ("item", item), ("per", per)):
-        if expression != LEFT_OUT:
-            _check(argument, expression, columns)
-    if group_name.lower() in result_columns(function):
+        if name not in carried or "'" in expressions[name]:
+            _check_varies(name, expressions[name], names)
+    if function.reports_baskets and "basket" in types:
+        _check_type("basket", types["basket"], "group", settings["Calendar"])
+    if group_name.lower() in function.columns.sql:
         raise OptionError(
             f"per is {group_name}, a name that a column of the result has: rename it in a view or a WITH clause."
         )
-    return Arguments(basket, item, per)
+    types = {name: kind for name, kind in types.items() if kind != '"NULL"' or name in function.arguments}
+    is_grouped = function.reports_baskets or function.role("group") in types
+    is_sent = {"basket": True, "item": True, "group": is_grouped} | {name: name in types for name in carried}
+    return Arguments(
+        expressions,
+        types,
+        names,
+        {name: column for name, column in carried.items() if name in types},
+        [name for name in is_sent if is_sent[name]],
+        [at for at, name in enumerate(is_sent) if is_sent[name]],
+    )

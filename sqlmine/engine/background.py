@@ -1,71 +1,86 @@
-"""Work on a thread of its own, which SQL waits for a moment at a time, and which stops when nobody waits."""
+"""Work on a thread of its own, which SQL waits for a moment at a time.
+
+DuckDB does not say when a query has ended, so all we know is when it last waited. Work that nobody waits for pauses,
+and then is dropped to free its memory. If it is waited for after all, it carries on or starts again: a wrong guess
+costs time, and never fails a query.
+"""
 
 import threading
+import time
 import traceback
-import weakref
-from collections import deque
 from collections.abc import Callable
+from typing import Generic, TypeVar
 
-import numpy as np
+from sqlmine.mining.runtime.control import Control, return_free_memory
+from sqlmine.mining.runtime.signals import Stopped
 
-from sqlmine.engine.batches import Batches
-from sqlmine.mining.runtime.arrays import Array
-from sqlmine.mining.runtime.control import Control, Stopped, return_free_memory
+Outcome = TypeVar("Outcome")
 
 _WAIT = 0.02  # seconds; DuckDB looks for an interrupt between two waits
-_LOOK_EVERY = 0.1  # seconds
+_PAUSE_AFTER, _DROP_AFTER = 0.2, 0.5  # seconds without a wait, and then seconds of pause
+_PATIENCE = 0.1  # longer work pauses for this share of its time before it is dropped
 
 
-class Background:
-    def __init__(self, work: Callable[[], Batches], control: Control) -> None:
-        self.batches: Batches | None = None
-        self.done = threading.Event()
-        self._control, self._is_settled = control, threading.Event()
+class Background(Generic[Outcome]):
+    def __init__(self, work: Callable[[], Outcome], control: Control) -> None:
+        self.outcome: Outcome | None = None
+        self._work: Callable[[], Outcome] | None = work
+        self._control, self._lock, self._ended = control, threading.Lock(), threading.Event()
         self._failure: BaseException | None = None
-        self._answers: deque[weakref.ref[Array]] = deque(maxlen=2)
-        self._work: Callable[[], Batches] | None = work
-        # Neither is joined: that would enter DuckDB's thread in Python's list of threads, for good.
-        for target in (self._run, self._watch):
-            threading.Thread(target=target, name="sqlmine", daemon=True).start()
+        self._is_cancelled = self._is_dropped = False
+        self._starts, self._began = 0, 0.0
+        self._ended.set()
+        control.gate = self._gate
 
-    def wait(self, rows: int) -> Array:
-        """Return, for each row, the number of slots to fetch, or 0 if the work is not done."""
-        slots = np.zeros(rows, np.int64)
-        if self.done.wait(_WAIT):
-            self._is_settled.set()
-            if self.batches is None:
-                failure, self._failure = self._failure, None
-                raise failure or Stopped
-            slots[:] = self.batches.slots
-        return slots
+    @property
+    def is_working(self) -> bool:
+        return not self._ended.is_set()
 
-    def answer(self, slots: Array) -> Array:
-        """Note an array that DuckDB is about to get, and will hold until the same expression is next evaluated."""
-        self._answers.append(weakref.ref(slots))
-        return slots
+    def wait(self) -> Outcome | None:
+        """Start the work if need be, and return its outcome if that comes within a moment."""
+        self._control.account.last_wanted = time.monotonic()
+        with self._lock:
+            if self._work and self._ended.is_set():
+                self._start()
+        if self._ended.wait(_WAIT) and not self._work and self.outcome is None:
+            failure, self._failure = self._failure, None
+            raise failure or Stopped
+        return self.outcome
 
-    def stop(self) -> None:
-        self._control.cancel()
-        self.batches = None
-        self._is_settled.set()
+    def drop(self) -> None:
+        self._is_dropped = True
+
+    def cancel(self) -> None:
+        self._is_cancelled, self._work, self.outcome = True, None, None
+
+    def _start(self) -> None:
+        self._is_dropped, self._starts, self._began = False, self._starts + 1, time.monotonic()
+        self._ended.clear()
+        # It is not joined: that would enter DuckDB's thread in Python's list of threads, for good.
+        threading.Thread(target=self._run, name="sqlmine", daemon=True).start()
+
+    def _gate(self) -> None:
+        """Only time that was spent pausing counts, so that a process that was suspended loses nothing."""
+        account, paused = self._control.account, 0.0
+        while account.idle_seconds > _PAUSE_AFTER and not (self._is_cancelled or self._is_dropped):
+            worked = account.last_wanted - self._began
+            self._is_dropped |= paused > max(_DROP_AFTER * 4 ** (self._starts - 1), _PATIENCE * worked)
+            time.sleep(_WAIT)
+            paused += _WAIT
+        if self._is_cancelled or self._is_dropped:
+            raise Stopped
 
     def _run(self) -> None:
         try:
-            self.batches = self._work() if self._work else None
+            self.outcome = self._work() if self._work else None
+            self._work = None  # it holds the input
         except BaseException as error:
             traceback.clear_frames(error.__traceback__)
-            self._failure = error
-        self._work = None  # it holds the input
-        if self._control.is_cancelled:
-            self.batches = None
-        if self.batches is None:
+            if not (self._is_dropped and isinstance(error, Stopped)):
+                self._failure, self._work = error, None
+        if self._is_cancelled:
+            self.outcome = None
+        if self.outcome is None:
+            self._control.account.close()
             return_free_memory()
-        self.done.set()
-
-    def _watch(self) -> None:
-        """Two expressions of the waiting loop take turns to get an answer, so DuckDB always holds one of the last two,
-        however long it is kept from calling, until the query is torn down."""
-        while not self._is_settled.wait(_LOOK_EVERY):
-            answers = self._answers.copy()
-            if len(answers) == 2 and not any(answer() is not None for answer in answers) and answers == self._answers:
-                self.stop()
+        self._ended.set()

@@ -1,16 +1,14 @@
 """From the order in which DuckDB sorted the distinct values, to the codes that mining uses and the labels it writes."""
 
 from dataclasses import dataclass
-from decimal import Decimal
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.errors import OptionError
 from sqlmine.mining.data.interner import Interner
 from sqlmine.mining.runtime.arrays import Array, to_numpy
 
-_NUMBERS = ("INT", "FLOAT", "DOUBLE", "DECIMAL", "BIGNUM")
 _NOT_A_NUMBER = (b"nan", b"-nan")
 
 
@@ -24,8 +22,15 @@ class Dictionary:
     order: Array  # by position in the sorted list: the value's number
 
 
-def make_dictionary(order: Array, ties: Array, interners: list[Interner]) -> Dictionary:
-    """`order` is DuckDB's, counting from 1, and `ties` says where a sorted value equals the next."""
+class Sorting(NamedTuple):
+    """How DuckDB sorted a list of values."""
+
+    order: Array  # by position in the sorted list: the value's number, from 1
+    ties: Array  # 1 where a sorted value equals the next
+
+
+def make_dictionary(sorting: Sorting, interners: list[Interner]) -> Dictionary:
+    order, ties = sorting
     order, positions = order - 1, np.arange(len(order), dtype=np.int32)
     if len(tied := np.flatnonzero(ties | np.roll(ties, 1))):
         # Of equal values, the first input's bytewise smallest spelling stands for all.
@@ -92,38 +97,3 @@ class Decoder:
         validity = None if is_known.all() else pa.py_buffer(np.packbits(is_known, bitorder="little"))
         kind = pa.from_numpy_dtype(values.dtype) if self._text is None else pa.string_view()
         return pa.Array.from_buffers(kind, len(codes), [validity, pa.py_buffer(values), *(self._text or ())])
-
-
-def _family(sql_type: str) -> str:
-    if sql_type.startswith(("VARCHAR", "ENUM")):
-        return "text"
-    if sql_type.startswith(("DATE", "TIMESTAMP")):
-        return "moment"
-    is_number = sql_type != "INTERVAL" and any(word in sql_type for word in _NUMBERS)
-    return "number" if is_number else sql_type
-
-
-def _is_same_number(typed: str, cast: str, item_type: str) -> bool:
-    """Did the cast keep the value? Floating types round whatever is written for them, so that is no change."""
-    return item_type in ("FLOAT", "DOUBLE") or Decimal(typed) == Decimal(cast)
-
-
-def listed_codes(
-    option: str, list_type: str, texts: list[str | None], casts: list[str | None], codes: Array, item_type: str
-) -> tuple[int, ...]:
-    """Code an option's items. `casts` is how each reads once DuckDB has cast it to the item's type, if it could."""
-    given, wanted = _family(list_type.partition("[")[0]), _family(item_type)
-    if wanted == '"NULL"':
-        return (-1,) * len(texts)
-    found = []
-    for text, cast, code in zip(texts, casts, codes.tolist(), strict=True):
-        if text is None:
-            continue
-        if given != wanted and (given != "text" or wanted == "number" or cast is None):
-            raise OptionError(
-                f"{option} has {text[:40]!r}, of type {list_type.partition('[')[0]}, which cannot be compared with "
-                f"the items, of type {item_type[:40]}: write it, or cast it, as that type."
-            )
-        is_exact = cast is not None and (wanted != "number" or _is_same_number(text, cast, item_type))
-        found.append(code if is_exact else -1)
-    return tuple(found)

@@ -5,30 +5,33 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.engine.shapes import LIST_COLUMNS
 from sqlmine.mining.data.interner import Interner
 from sqlmine.mining.data.itemsets import normalised
 from sqlmine.mining.runtime.arrays import Array, starts_of, table_of, to_numpy, whole
+from sqlmine.options import TableInput
 
 
 class ListInput:
-    def __init__(self) -> None:
-        self.items, self.batches, self.rows = Interner(), list[pa.Array](), 0
+    def __init__(self, declared: TableInput) -> None:
+        self.items, self.rows = Interner(), 0
+        self._declared, self._batches = declared, list[pa.Array]()
+        self._columns: dict[str, Any] = {}
+
+    def add(self, rows: pa.Array) -> None:
+        self._batches.append(rows)
+        self.rows += len(rows)
 
     def finish(self) -> None:
-        rows = pa.Table.from_struct_array(pa.concat_arrays(self.batches)) if self.batches else pa.table({})
-        lists = [name for name in rows.column_names if name in LIST_COLUMNS]
-        self.columns: dict[str, Any] = {name: whole(rows[name]) for name in rows.column_names}
-        for name in lists:
-            offsets = starts_of(to_numpy(self.columns[name].value_lengths()))
-            self.columns[name] = offsets, self.items.ids(self.columns[name].flatten())
+        rows = pa.Table.from_struct_array(pa.concat_arrays(self._batches)) if self._batches else pa.table({})
+        self._columns, self._batches = {name: whole(rows[name]) for name in rows.column_names}, []
+        for name in self._declared.lists if self._columns else ():
+            lists = self._columns[name]
+            self._columns[name] = starts_of(to_numpy(lists.value_lengths())), self.items.ids(lists.flatten())
 
-    def coded(self, names: tuple[str, ...], codes: Array) -> pa.Table:
+    def coded(self, codes: Array) -> pa.Table:
         columns = {}
-        for name in names:
-            if name in LIST_COLUMNS:
-                offsets, ids = self.columns.get(name, (np.zeros(1, np.int64), np.empty(0, np.int32)))
-                columns[name] = normalised(offsets, codes[ids + 1])
-            else:
-                columns[name] = self.columns.get(name, pa.nulls(0, pa.float64()))
-        return table_of(**columns)
+        for name in self._declared.lists:
+            offsets, ids = self._columns.get(name, (np.zeros(1, np.int64), np.empty(0, np.int32)))
+            columns[name] = normalised(offsets, codes[ids + 1])
+        numbers = {name: self._columns.get(name, pa.nulls(0, pa.float64())) for name, _ in self._declared.numbers}
+        return table_of(**columns, **numbers)

@@ -1,24 +1,18 @@
-"""Put the table macros together from the templates in `sql/`. No user's text ever enters them."""
+"""Write each declaration's macro from the templates in `sql/`. No user's text ever enters them."""
 
-import re
 import secrets
 from functools import cache
 from importlib.resources import files
 from string import Template
 
-from sqlmine.engine.shapes import (
-    DOUBLE_COLUMNS,
-    LIST_COLUMNS,
-    LIST_INPUTS,
-    REPORTS_BASKETS,
-    SHAPE_OF,
-    SHAPES,
-    batch_functions,
-    input_columns,
-)
-from sqlmine.options import FUNCTIONS, ITEM_LISTS, OPTIONS, Function
+from sqlmine.engine.fetching import FETCHERS, fetch_macro, field_sql
+from sqlmine.engine.settings import SHARED_SETTINGS, USED_SETTINGS
+from sqlmine.functions import TABLE_FUNCTIONS
+from sqlmine.functions.declaration import TableFunction
+from sqlmine.options import Carried, Expression, Items, TableInput, Value
 
-_COUNTS = {"n": "count", "a": "antecedent_count", "c": "consequent_count", "all": "baskets"}
+# Our common table expressions start with this. With a name that a table has, one would hide it from `query_table`.
+_OWN = f"_sqlmine_{secrets.token_hex(4)}_"
 
 
 @cache
@@ -27,127 +21,165 @@ def _text(name: str) -> str:
 
 
 def _fill(name: str, **values: str) -> str:
-    return Template(re.sub(r"(?m)^ *--.*\n", "", _text(name))).substitute(values)
+    return Template(_text(name)).substitute(values, own=_OWN)
 
 
-@cache
-def columns_sql(shape: str) -> str:
-    _, *parts = re.split(r"-- shape: (\w+)\n", _text("columns"))
-    shapes = dict(zip(parts[::2], map(str.strip, parts[1::2]), strict=True))
-    counts = {letter: f"_row['{name}']::BIGINT" for letter, name in _COUNTS.items()}
-    return Template(shapes[shape]).substitute(shapes | counts)
+def _each(pattern: str, names: object) -> str:
+    """Fill the pattern with each name, and put a comma after each."""
+    return "".join(pattern.format(name) + ", " for name in names)  # type: ignore[attr-defined]
 
 
-def result_columns(function: str) -> list[str]:
-    return re.findall(r"AS (\w+),?$", columns_sql(SHAPE_OF[function]), re.MULTILINE)
+def sorted_columns(function: TableFunction) -> list[str]:
+    """The columns whose distinct values DuckDB sorts, in the order in which `prepare` gets them."""
+    return ["item", "group", *(name for name, column in function.all_of(Carried).items() if not column.encode)]
 
 
-def _per(function: Function) -> str:
-    return "per" if "per" in function.options else "NULL"
-
-
-def source_sql(function: Function) -> str:
-    """Common table expressions that end in `_sqlmine_rows`."""
+def _source(function: TableFunction) -> str:
+    """Common table expressions that end in the source's rows."""
+    carried = function.all_of(Carried)
+    names = _each("_sqlmine_{}", carried)
     label = "_sqlmine_basket_label(_sqlmine_basket, _sqlmine_basket, _sqlmine_row)"
-    return _fill("source", per=_per(function), group=label if function.name in REPORTS_BASKETS else "_sqlmine_per")
-
-
-def reading_macro(function: str) -> str:
-    """What a cluster's worker reads a source with."""
-    return (
-        "CREATE TEMP MACRO _sqlmine_read(source, basket, item, per) AS TABLE "
-        f"WITH {source_sql(FUNCTIONS[function])} _sqlmine_wired AS NOT MATERIALIZED ("
-        "SELECT _sqlmine_key AS key, _sqlmine_wire(_sqlmine_item) AS _item, _sqlmine_wire(_sqlmine_group) AS grp "
-        "FROM _sqlmine_rows) SELECT key, _item AS item, grp FROM _sqlmine_wired"
+    by_basket = [f"_sqlmine_is_given(_sqlmine_{name})" for name in carried if carried[name].describes == "basket"]
+    not_null = [f"_sqlmine_{name} IS NOT NULL" for name in carried if carried[name].skips_null]
+    return _fill(
+        "source",
+        basket=function.role("basket") or "NULL",
+        item=function.role("item") or "NULL",
+        per=function.role("group") or "NULL",
+        group=label if function.reports_baskets else "_sqlmine_per",
+        carried=names,
+        carried_as=_each('"{0}" AS _sqlmine_{0}', carried),
+        are_not_null=" AND ".join(not_null) or "true",
+        key_parts=f"COLUMNS(* EXCLUDE ({names} _sqlmine_kept, _sqlmine_group, _sqlmine_group_type, _sqlmine_item))",
+        names_baskets=" OR ".join(by_basket) or "false",
     )
 
 
-def _list_input(function: Function, argument: str) -> tuple[str, str]:
-    """Return the expression that picks a table argument's columns, and the one that feeds them to the run."""
-    picked, fields = [], []
-    columns = input_columns(function.name, argument)
-    for name in columns:
-        picked.append(f'"{name}" AS _sqlmine_{name}')
-        value = f"_sqlmine_{name}::{'DOUBLE' if name in DOUBLE_COLUMNS else 'BIGINT'}"
-        if name in LIST_COLUMNS:
-            value = f"_sqlmine_wire_list(cast_to_type(_sqlmine_{name}, _sqlmine_first))"
-        fields.append(f'"{name}" := {value}')
-    lists = ", ".join(f'"{name}"' for name in columns if name in LIST_COLUMNS)
-    select = f"SELECT coalesce({lists}) AS _sqlmine_first, {', '.join(picked)} FROM query_table({argument})"
-    are_given = " AND ".join(f"_sqlmine_{name} IS NOT NULL" for name in columns if name in LIST_COLUMNS)
-    feed = _fill("feed_lists", input=argument, fields=", ".join(fields), are_given=are_given)
-    return f"_sqlmine_{argument}_table AS NOT MATERIALIZED ({select}),\n", feed
+def _sent_columns(function: TableFunction) -> dict[str, str]:
+    """Each column as it goes to Python. Items, groups and labels go as integers or text, and others as they are."""
+    sent = {"basket": "_sqlmine_key"} | {
+        name: f"_sqlmine_{name}" for name in ("item", "group", *function.all_of(Carried))
+    }
+    return sent | {name: f"_sqlmine_wire(_sqlmine_{name})" for name in sorted_columns(function)}
 
 
-def _item_types(tables: list[str], has_source: bool) -> dict[str, str]:
-    types = {"source": "_item_type"} if has_source else {}
-    for name in tables:
+def _sink(function: TableFunction) -> str:
+    """Each column costs time for each vector, so those at the end that were left out are not sent."""
+    sent = _sent_columns(function)
+    calls = [f"_sqlmine_sink(_sqlmine_id, {', '.join(list(sent.values())[:end])})" for end in range(len(sent), 1, -1)]
+    cases = (
+        f"WHEN _sqlmine_is_given(_sqlmine_{name}) THEN {call}"
+        for name, call in zip(reversed(sent), calls[:-1], strict=False)
+    )
+    return f"CASE {' '.join(cases)} ELSE {calls[-1]} END"
+
+
+def reading_macro(function: TableFunction) -> str:
+    """What a cluster's worker reads a source with: the columns that the sink would get."""
+    columns = ", ".join(f'{sql} AS "_{name}"' for name, sql in _sent_columns(function).items())
+    return (
+        f"{_text('reading')} "
+        f"CREATE TEMP MACRO _sqlmine_read(source, {', '.join(function.all_of(Expression))}) AS TABLE "
+        f"WITH {_source(function)} {_OWN}sent AS NOT MATERIALIZED ("
+        f"SELECT {columns}, _sqlmine_has_plain_key FROM {_OWN}rows) FROM {_OWN}sent"
+    )
+
+
+def _feed_table(name: str, table: TableInput) -> str:
+    values = {own: f"_sqlmine_wire_list(cast_to_type(_sqlmine_{own}, _sqlmine_first))" for own in table.lists}
+    values |= {own: f"_sqlmine_{own}::{sql_type}" for own, sql_type in table.numbers}
+    return _fill(
+        "feed_lists",
+        input=name,
+        lists=", ".join(f'"{own}"' for own in table.lists),
+        picked=", ".join(f'"{own}" AS _sqlmine_{own}' for own in values),
+        fields=", ".join(f'"{own}" := {value}' for own, value in values.items()),
+        are_given=" AND ".join(f"_sqlmine_{own} IS NOT NULL" for own in table.lists),
+    )
+
+
+def _feed_source(function: TableFunction, has_cluster: bool) -> str:
+    settings = ", ".join(f"'{name}': current_setting('{name}')::VARCHAR" for name in SHARED_SETTINGS)
+    return _fill(
+        "feed_source",
+        sink=_sink(function),
+        types=_each(
+            "first(cast_to_type(NULL, _sqlmine_typed(_sqlmine_{0}))) AS _type_of_{0}", list(_sent_columns(function))[2:]
+        ),
+        run=_fill("run_unless_remote", settings=settings) if has_cluster else f"{_OWN}run",
+    )
+
+
+def _described(function: TableFunction) -> str:
+    expressions = ", ".join(f'row("{name}", {at})' for at, name in enumerate(function.all_of(Expression)))
+    return _fill("described", expressions=expressions, per=function.role("group") or "NULL")
+
+
+def _items(function: TableFunction) -> dict[str, str]:
+    """The parts of the pipeline that put all inputs' distinct items in one list, with one type."""
+    types = {"source": "_item_type"} if function.reads_source else {}
+    for name in function.all_of(TableInput):
         types[name] = f"_sqlmine_item_type(_{name}_list, {next(iter(types.values()), 'NULL::VARCHAR')})"
-    return types
-
-
-def _items(types: dict[str, str]) -> str:
-    """All inputs' distinct items, in one list."""
     pickers = {name: kind if name == "source" else f"_{name}_list[1]" for name, kind in types.items()}
     lists = [f"_sqlmine_values({pickers[name]}, {kind}, _run, '{name}')" for name, kind in types.items()]
-    return lists[0] if len(lists) == 1 else f"list_concat({', '.join(lists)})"
+    item_lists = [f"_sqlmine_item_list({name})" for name in function.all_of(Items)]
+    return {
+        "rows_fed": " + ".join(f"_{name}_rows" for name in types),
+        "comparison": " < ".join(types.values()),  # fails with DuckDB's clearest message
+        "items": lists[0] if len(lists) == 1 else f"list_concat({', '.join(lists)})",
+        "item_lists": f"[{', '.join(item_lists or ['_sqlmine_item_list(NULL)'])}]",
+        "all_items": "list_concat(_known_items, _listed_items)" if item_lists else "_known_items",
+    }
 
 
-def table_macro(function: Function, has_cluster: bool) -> str:
-    has_source, tables = "source" in function.arguments, [name for name in function.arguments if name in LIST_INPUTS]
-    inputs, feeds = (
-        map(list, zip(*(_list_input(function, name) for name in tables), strict=True)) if tables else ([], [])
-    )
-    fed = [f"_sqlmine_{name}_fed" for name in tables]
-    if has_source:
-        inputs = [_fill("described", per=_per(function)), source_sql(function), *inputs]
-        feeds.append(_fill("feed_source", run=_fill("run_unless_remote") if has_cluster else "_sqlmine_run"))
-        fed.append("_sqlmine_source_fed")
+def _sorting(function: TableFunction) -> dict[str, str]:
+    names = sorted_columns(function)
+    return {
+        "unsorted": _each("_sqlmine_values(_type_of_{0}, _type_of_{0}, _run, '{0}') AS _unsorted_{0}", names[1:]),
+        "graded": _each("list_grade_up(_unsorted_{0}, 'ASC', 'NULLS LAST') AS _order_{0}", names),
+        "sorted": _each("list_select(_unsorted_{0}, _order_{0}) AS _sorted_{0}", names),
+        "orders": ", ".join(f"_order_{name}, _sqlmine_ties(_sorted_{name})" for name in names),
+    }
+
+
+def _result(function: TableFunction) -> dict[str, str]:
+    columns, lent = function.columns, [name for name, column in function.all_of(Carried).items() if column.encode]
+    fields = {name: field_sql(name, kind) for name, kind in columns.fields.items()}
+    fields |= {f"type_of_{name}": f"_type_of_{name}" for name in lent}
+    return {
+        "lent_types": _each("_type_of_{}", lent),
+        "fetch": FETCHERS[function.name].name,
+        "group": f"unnest(cast_to_type(row({fields['group']}), _group_type))," if function.role("group") else "",
+        "columns": ", ".join(f'{Template(sql).substitute(fields)} AS "{name}"' for name, sql in columns.sql.items()),
+    }
+
+
+def table_macro(function: TableFunction, has_cluster: bool) -> str:
+    tables = function.all_of(TableInput)
+    feeds, fed = [_feed_table(*table) for table in tables.items()], [f"{_OWN}{name}_fed" for name in tables]
+    if function.reads_source:
+        feeds.append(_feed_source(function, has_cluster))
+        fed.append(f"{_OWN}source_fed")
     else:
-        fed.append("(SELECT NULL::BIGINT AS _item_type, NULL::BIGINT AS _group_value_type, NULL AS _group_type)")
-    optional = [name for name in function.arguments if name in ("basket", "item")] + list(function.options)
-    options = [f"'{name}': {name}::VARCHAR" for name in function.options if OPTIONS[name].parse] or ["'top': NULL"]
-    item_lists = [f"_sqlmine_item_list({name})" for name in ITEM_LISTS if name in function.options]
+        fed.append("(SELECT NULL::BIGINT AS _item_type, NULL::BIGINT AS _type_of_group, NULL AS _group_type)")
     return _fill(
         "pipeline",
         function=function.name,
-        parameters=", ".join(
-            [*(name for name in function.arguments if name not in optional), *(f"{name} := NULL" for name in optional)]
-        ),
-        inputs="".join(inputs),
-        options=f"{{{', '.join(options)}}}",
+        parameters=", ".join(f'"{name}"' + " := NULL" * function.is_optional(name) for name in function.declared),
+        inputs=_described(function) + _source(function) if function.reads_source else "",
+        options=", ".join(f'"{name}"::VARCHAR' for name in function.all_of(Value)) or "NULL::VARCHAR",
+        names=f"(FROM {_OWN}described)" if function.reads_source else "NULL",
+        settings=", ".join(f"current_setting('{name}')::VARCHAR" for name in USED_SETTINGS),
         feeds="".join(feeds),
-        rows_fed=" + ".join(f"_{name}_rows" for name in function.arguments if name == "source" or name in tables),
-        names="(FROM _sqlmine_described)" if has_source else "NULL",
-        item_lists=f"[{', '.join(item_lists or ['_sqlmine_item_list(NULL)'])}]",
-        fed=", ".join(["_sqlmine_run", *fed]),
-        comparison=" < ".join(_item_types(tables, has_source).values()),  # fails with DuckDB's clearest message
-        items=_items(_item_types(tables, has_source)),
-        all_items="list_concat(_known_items, _listed_items)" if item_lists else "_known_items",
-        shape=SHAPE_OF[function.name],
-        group="unnest(cast_to_type(row(cast_to_type(_row['group'], _any_group)), _group_type)),"
-        if "per" in function.options
-        else "",
-        columns=columns_sql(SHAPE_OF[function.name]),
+        fed=", ".join([f"{_OWN}run", *fed]),
+        **_items(function),
+        **_sorting(function),
+        **_result(function),
     )
-
-
-def _with_private_names(macro: str) -> str:
-    """Give the common table expressions names that no table has, since they would hide it from `query_table`."""
-    names = re.findall(r"(?m)^(?:WITH )?(_sqlmine_\w+) AS [A-Z ]*\(", macro)
-    return re.sub(rf"\b({'|'.join(names)})\b", rf"\1_{secrets.token_hex(4)}", macro)
-
-
-def _batch_macro(shape: str) -> str:
-    """A function's return type is fixed, so there is one for each way of sending items and groups. This picks it."""
-    overloads = (
-        f"(_item {item}, _group {group}, _run, _slot) AS {name}(_run, _slot)".replace(" VARCHAR", "")  # takes any type
-        for name, (item, group) in batch_functions(shape).items()
-    )
-    return f"CREATE OR REPLACE TEMP MACRO _sqlmine_{shape}_batch {', '.join(overloads)};"
 
 
 @cache
 def all_macros(has_cluster: bool) -> str:
-    tables = (_with_private_names(table_macro(FUNCTIONS[name], has_cluster)) for name in SHAPE_OF)
-    return "\n".join([_text("helpers"), _text("scalars"), *map(_batch_macro, SHAPES), *tables])
+    fetching = map(fetch_macro, dict.fromkeys(FETCHERS.values()))
+    tables = (table_macro(function, has_cluster) for function in TABLE_FUNCTIONS.values())
+    return "\n".join([_text("reading"), _text("helpers"), _text("scalars"), *fetching, *tables])

@@ -1,5 +1,6 @@
 """Give a connection our functions. Nothing is written to its database: macros are temporary, UDFs live in memory."""
 
+import secrets
 import threading
 from functools import partial
 from typing import Any
@@ -7,38 +8,46 @@ from typing import Any
 import duckdb
 
 from sqlmine.engine.macros import all_macros
-from sqlmine.engine.sessions import session_of
-from sqlmine.engine.udfs import UDFS, fisher, planned
+from sqlmine.engine.sessions import budget_of, session_of
+from sqlmine.engine.udfs import PURE_UDFS, UDFS, planned
 
 _lock = threading.Lock()
+_DATABASE = "_sqlmine_database_"
 
 
-def _lists(connection: duckdb.DuckDBPyConnection, kind: str, name: str) -> bool:
-    """Look in the catalog: trying the name out would abort an open transaction."""
-    return bool(connection.execute(f"SELECT 1 FROM duckdb_{kind}s() WHERE {kind}_name = '{name}'").fetchall())
+def _database_name(connection: duckdb.DuckDBPyConnection) -> str | None:
+    """Functions belong to the database, so one with a random name tells which connections share a memory budget.
+
+    Look in the catalog: trying a name out would abort an open transaction."""
+    query = f"SELECT function_name FROM duckdb_functions() WHERE starts_with(function_name, '{_DATABASE}')"
+    return next((name for (name,) in connection.execute(query).fetchall()), None)
 
 
-def _create_udfs(connection: Any) -> None:
+def _create_udfs(connection: Any) -> str:
     create = partial(connection.create_function, type="arrow", null_handling="special")
     for name, (function, returns) in UDFS.items():
         create(name, function, None, returns, side_effects=True)
-    create("_sqlmine_planned", planned, ["BIGINT"], "BIGINT")
-    create("_sqlmine_fisher", fisher, ["BIGINT"] * 4, "DOUBLE")
+    for name, (function, parameters, returns) in PURE_UDFS.items():
+        create(name, function, parameters, returns)
+    create(database := _DATABASE + secrets.token_hex(8), planned, ["BIGINT"], "BIGINT")
+    return database
 
 
 def register(connection: duckdb.DuckDBPyConnection, executor: Any = None) -> None:
     # An unused temporary sequence marks the macros as present: it is much quicker to look up than they are.
-    is_registered = _lists(connection, "sequence", "_sqlmine_registered")
+    marker = "SELECT 1 FROM duckdb_sequences() WHERE sequence_name = '_sqlmine_registered'"
+    is_registered = bool(connection.execute(marker).fetchall())
     number = connection.execute("SELECT _sqlmine_session()").fetchall()[0][0] if is_registered else None
     session = session_of(connection, number)
     if is_registered and executor in (None, session.executor):
         return
     with _lock:
-        if not _lists(connection, "function", "_sqlmine_fisher"):
+        if (database := _database_name(connection)) is None:
             try:
-                _create_udfs(connection)
+                database = _create_udfs(connection)
             except duckdb.NotImplementedException:  # a rollback dropped them, yet this connection still has the names
-                _create_udfs(connection.cursor())
+                database = _create_udfs(connection.cursor())
+        session.budget = budget_of(database)
     session.executor = executor or session.executor
     connection.execute(
         f"CREATE OR REPLACE TEMP MACRO _sqlmine_session() AS {session.number};"

@@ -5,18 +5,30 @@ import threading
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from sqlmine.errors import InputError
+from sqlmine.mining.runtime.budget import Budget
+from sqlmine.mining.runtime.control import Control
 
-if TYPE_CHECKING:
-    from sqlmine.engine.run import Run
-    from sqlmine.mining.runtime.control import Control
+
+class Run(Protocol):
+    """What a session needs of a call."""
+
+    control: Control
+    message: str
+
+    @property
+    def is_running(self) -> bool: ...
+    def cancel(self) -> None: ...
+    def close(self) -> None: ...
+
 
 _numbers = itertools.count(1)
 _sessions: dict[int, "Session"] = {}
 _by_connection: weakref.WeakKeyDictionary[Any, "Session"] = weakref.WeakKeyDictionary()
-_runs: dict[int, "Run"] = {}
+_runs: dict[int, Any] = {}
+_budgets: weakref.WeakValueDictionary[str, Budget] = weakref.WeakValueDictionary()  # by database
 
 
 @dataclass
@@ -24,14 +36,15 @@ class Session:
     """DuckDB tells us nothing when a query ends early, so what one leaves is freed when the next one starts."""
 
     number: int
+    budget: Budget = field(default_factory=Budget)
     executor: Any = None
     connection: Callable[[], Any] = lambda: None  # a weak reference
     is_on_main_thread: bool = False
     query: int = -1
     runs: list[int] = field(default_factory=list)
-    latest: "Control | None" = None
+    latest: Control | None = None
 
-    def add(self, query: int, run: "Run") -> int:
+    def add(self, query: int, run: Run) -> int:
         if query != self.query:
             self.close_runs()
         number = next(_numbers)
@@ -45,11 +58,11 @@ class Session:
 
     def cancel_runs(self) -> None:
         for run in self._open_runs():
-            run.control.cancel()
+            run.cancel()
             # Not here: a signal handler may have interrupted the very thread that holds the run's locks.
             threading.Thread(target=run.close, name="sqlmine").start()
 
-    def _open_runs(self) -> list["Run"]:
+    def _open_runs(self) -> list[Run]:
         return [run for number in list(self.runs) if (run := _runs.get(number))]
 
     def close_runs(self) -> None:
@@ -66,6 +79,10 @@ def session_of(connection: Any, number: int | None = None) -> Session:
     return _by_connection[connection]
 
 
+def budget_of(database: str) -> Budget:
+    return _budgets.setdefault(database, Budget())
+
+
 def _forget(session: Session) -> None:
     session.close_runs()
     if session.executor is None:
@@ -80,7 +97,7 @@ def all_sessions() -> list[Session]:
     return list(_sessions.values())
 
 
-def numbered_run(number: int) -> "Run":
+def numbered_run(number: int) -> Any:
     if (run := _runs.get(number)) is None:
         raise InputError("The mining call was interrupted, or replaced by a later query: run it again.")
     return run
@@ -98,4 +115,6 @@ def fail_run(number: int, message: str) -> str:
 def progress(connection: Any) -> tuple[str, float | None] | None:
     """Return the stage of the call that is running on this connection, and the fraction done if known."""
     session = _by_connection.get(connection)
-    return session.latest.progress if session and session.latest and session.is_running else None
+    if not (session and (control := session.latest) and session.is_running):
+        return None
+    return (control.stage, None) if control.stage else control.progress

@@ -4,24 +4,29 @@ They are module-level and keep no reference to a connection: all connections to 
 """
 
 import ctypes
-import re
 import threading
 import traceback
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.engine.arguments import checked_arguments
-from sqlmine.engine.interrupts import watch_for_ctrl_c
+from sqlmine.engine.arguments import Arguments, checked_arguments
+from sqlmine.engine.fetching import FETCHERS
+from sqlmine.engine.interrupts import is_interrupted, shielded, watch_for_ctrl_c
 from sqlmine.engine.sessions import fail_run, numbered_run, numbered_session
-from sqlmine.engine.shapes import SHAPES, batch_functions, batch_type
+from sqlmine.engine.settings import USED_SETTINGS, size_in_bytes, temp_settings
 from sqlmine.errors import InputError, SqlmineError
+from sqlmine.functions import TABLE_FUNCTIONS
 from sqlmine.mining.runtime.arrays import to_arrow, to_numpy, whole
-from sqlmine.mining.runtime.control import Control, Stopped
-from sqlmine.options import parse_options
+from sqlmine.mining.runtime.control import Control
+from sqlmine.mining.runtime.signals import Stopped
+from sqlmine.options import Items, Value
+
+if TYPE_CHECKING:
+    from sqlmine.engine.run import Run
 
 Column: TypeAlias = pa.ChunkedArray
 UDFS: dict[str, tuple[Callable[..., Any], str]] = {}
@@ -37,10 +42,10 @@ _FACTS = (
     "rows",
     "out of core",
 )
-_UNITS = {"KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "TiB": 2**40, "PiB": 2**50}
 _CORRELATED = (
-    "A mining function cannot depend on the rows of an outer query, as in a correlated or lateral subquery: "
-    "to mine each group on its own, use per := column."
+    "A mining function cannot run for each row of an outer query, as it would in a correlated or lateral subquery. "
+    "To compare its rows with outer ones, move the call into a CTE: WITH found AS MATERIALIZED (FROM ...). "
+    "To mine each group on its own, use per := column."
 )
 _thread = threading.local()
 _failures: dict[int, str] = {}  # by thread; threading.local does not last from one call to the next on DuckDB's threads
@@ -71,7 +76,7 @@ def _udf(returns: str, name: str = "", of_run: bool = True) -> Callable[[Callabl
                 _failures[threading.get_ident()] = message
                 return pa.nulls(len(columns[0]))
 
-        UDFS[name or f"_sqlmine_{function.__name__}"] = guarded, returns
+        UDFS[name or f"_sqlmine_{function.__name__}"] = shielded(guarded), returns
         return guarded
 
     return register
@@ -82,6 +87,10 @@ def _only(column: Column) -> Any:
     if len(column) != 1:
         raise InputError(_CORRELATED)
     return column[0].as_py()
+
+
+def _run(numbers: Column) -> "Run":
+    return numbered_run(numbers[0].as_py())
 
 
 def _integers(*values: int) -> pa.Array:
@@ -103,30 +112,22 @@ def failure(rows: Column) -> pa.Array:
 
 
 @_udf("BIGINT", "_sqlmine_open", of_run=False)
-def open_run(
-    number: Column,
-    query: Column,
-    function: Column,
-    options: Column,
-    names: Column,
-    threads: Column,
-    memory: Column,
-    temp: Column,
-) -> pa.Array:
-    session, checked = numbered_session(_only(number)), parse_options(_only(function), _only(options))
-    arguments = checked_arguments(_only(function), _only(names)) if _only(names) else None
+def open_run(number: Column, query: Column, name: Column, texts: Column, described: Column, values: Column) -> pa.Array:
+    session, function = numbered_session(_only(number)), TABLE_FUNCTIONS[_only(name)]
+    options = function.checked(dict(zip(function.all_of(Value), _only(texts), strict=False)))
+    settings = dict(zip(USED_SETTINGS, _only(values), strict=True))
+    arguments = checked_arguments(function, _only(described), settings) if function.reads_source else Arguments()
     from sqlmine.engine.run import Run
 
-    size = re.fullmatch(r"([\d.]+) (\w+)", _only(memory))
-    limit = min(int(float(size[1]) * _UNITS.get(size[2], 1)), 2**60) if size else 2**60
-    control = Control(_only(threads), limit, _only(temp), session.executor)
-    return _integers(session.add(_only(query), Run(_only(function), checked, arguments, control)))
+    limit = size_in_bytes(settings["memory_limit"])
+    control = Control(int(settings["threads"]), limit, temp_settings(settings), session.executor, session.budget)
+    return _integers(session.add(_only(query), Run(function, options, arguments, control)))
 
 
 @_udf("BIGINT")
-def delegate(run: Column, source: Column, collation: Column, time_zone: Column) -> pa.Array:
-    settings = {"default_collation": collation[0].as_py(), "TimeZone": time_zone[0].as_py()}
-    return _integers(*[numbered_run(run[0].as_py()).delegate(source[0].as_py(), settings)] * len(run))
+def delegate(run: Column, source: Column, settings: Column, own_functions: Column) -> pa.Array:
+    arguments = source[0].as_py(), settings[0].as_py(), own_functions[0].as_py() or []
+    return to_arrow(np.full(len(run), 0 if is_interrupted() else _run(run).delegate(*arguments)))
 
 
 def _keep_thread_state() -> None:
@@ -138,16 +139,16 @@ def _keep_thread_state() -> None:
 
 @_udf("BIGINT")
 def sink(*columns: Column) -> Column:
-    intake = numbered_run(columns[0][0].as_py()).intake
-    intake.add(*columns[1:])
-    if intake.rows and not hasattr(_thread, "is_kept"):
+    run = _run(columns[0])
+    run.sink(*columns[1:])
+    if run.intake.rows and not hasattr(_thread, "is_kept"):
         _keep_thread_state()
     return columns[0]
 
 
 @_udf("BIGINT")
 def keep(run: Column, name: Column, rows: Column) -> Column:
-    numbered_run(run[0].as_py()).keep(name[0].as_py(), whole(rows))
+    _run(run).keep(name[0].as_py(), whole(rows))
     return run
 
 
@@ -170,40 +171,32 @@ def texts(run: Column, name: Column) -> pa.Array:
 
 
 @_udf("BIGINT")
-def prepare(
-    run: Column,
-    item_order: Column,
-    item_ties: Column,
-    group_order: Column,
-    group_ties: Column,
-    item_type: Column,
-    lists: Column,
-    casts: Column,
-) -> Column:
-    items = to_numpy(whole(item_order).flatten()), to_numpy(whole(item_ties).flatten())
-    groups = to_numpy(whole(group_order).flatten()), to_numpy(whole(group_ties).flatten())
-    numbered_run(_only(run)).prepare(items, groups, *map(_only, (item_type, lists, casts)))
+def prepare(*columns: Column) -> Column:
+    from sqlmine.engine.dictionary import Sorting
+    from sqlmine.engine.item_lists import ItemLists
+
+    run, item_type, lists, casts, *orders_and_ties = columns
+    own: Run = numbered_run(_only(run))
+    arrays = [to_numpy(whole(column).flatten()) for column in orders_and_ties]
+    listed = ItemLists(list(own.function.all_of(Items)), _only(lists), _only(casts))
+    own.prepare(list(map(Sorting, arrays[::2], arrays[1::2])), _only(item_type), listed)
     return run
 
 
 @_udf("BIGINT")
-def wait(numbers: Column) -> pa.Array:
-    return to_arrow(numbered_run(numbers[0].as_py()).wait(len(numbers)))
+def wait(run: Column) -> pa.Array:
+    return to_arrow(np.full(len(run), 0 if is_interrupted() else _run(run).wait()))
 
 
-@_udf("BIGINT")
-def hold(run: Column, slots: Column) -> pa.Array:
-    return to_arrow(numbered_run(run[0].as_py()).hold(to_numpy(slots)))
-
-
-def batch(run: Column, slots: Column) -> pa.Array:
+@shielded
+def fetch(run: Column, slots: Column) -> pa.Array:
     """This one raises when it fails: for SQL to check for NULL would copy every row."""
-    return numbered_run(run[0].as_py()).fetch(to_numpy(slots))
+    return _run(run).fetch(to_numpy(slots))
 
 
-for _shape in SHAPES:
-    for _name, _wires in batch_functions(_shape).items():
-        UDFS[_name] = batch, batch_type(_shape, *_wires)
+for _fetcher in FETCHERS.values():
+    for _name, _types in _fetcher.functions().items():
+        UDFS[_name] = fetch, _fetcher.returns(*_types)
 
 
 @_udf("STRUCT(name VARCHAR, value DOUBLE)[]", of_run=False)
@@ -213,17 +206,23 @@ def facts(session: Column) -> pa.Array:
     return pa.array([[{"name": name, "value": float(known.get(name, 0))} for name in _FACTS if known]] * len(session))
 
 
+@shielded
 def planned(session: Column) -> Column:
     """Declared free of side effects, so that DuckDB evaluates it while it plans, on the caller's thread."""
     watch_for_ctrl_c(numbered_session(session[0].as_py()))
     return session
 
 
+@shielded
 def fisher(count: Column, antecedent_count: Column, consequent_count: Column, baskets: Column) -> pa.Array:
-    from sqlmine.kernels.rules.fisher import upper_tails
+    from sqlmine.kernels.rules.fisher import log_upper_tails
 
-    columns = (count, antecedent_count, consequent_count, baskets)
-    both, first, second, total = (to_numpy(column.fill_null(-1) if column.null_count else column) for column in columns)
-    tails = np.empty(len(count))
-    upper_tails(both, first, second, total, tails)
+    counts = count, antecedent_count, consequent_count, baskets
+    both, first, second, total = (to_numpy(column.fill_null(-1) if column.null_count else column) for column in counts)
+    tails = np.empty(len(both))
+    log_upper_tails(both, first, second, total, tails)
     return pa.array(tails, mask=np.isnan(tails))
+
+
+# Each with its parameters and its return type.
+PURE_UDFS = {"_sqlmine_planned": (planned, ["BIGINT"], "BIGINT"), "_sqlmine_fisher": (fisher, ["BIGINT"] * 4, "DOUBLE")}

@@ -3,7 +3,7 @@
 import pytest
 from frontend_support import refused
 
-from sqlmine.options import FUNCTIONS
+from sqlmine.functions import FUNCTIONS
 
 TABLE = "CREATE TABLE t AS SELECT 1 AS order_id, 'é' AS product; "
 

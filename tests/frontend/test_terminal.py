@@ -8,7 +8,7 @@ from prompt_toolkit.document import Document
 
 from sqlmine.cli.completion import SqlCompleter
 from sqlmine.cli.shell import help_text, is_complete
-from sqlmine.options import FUNCTIONS
+from sqlmine.functions import FUNCTIONS
 
 ENDLESS = "SELECT sum(hash(range)) FROM range(10_000_000_000_000);"
 

@@ -43,9 +43,12 @@ CREATE OR REPLACE TEMP MACRO rule_measures(count, antecedent_count, consequent_c
     WHEN _sqlmine_possible(count, antecedent_count, consequent_count, baskets) IS NOT NULL
     THEN _sqlmine_measures(count::DOUBLE, antecedent_count::DOUBLE, consequent_count::DOUBLE, baskets::DOUBLE) END;
 
-CREATE OR REPLACE TEMP MACRO fisher_p(count, antecedent_count, consequent_count, baskets) AS _sqlmine_fisher(
+CREATE OR REPLACE TEMP MACRO fisher_log_p(count, antecedent_count, consequent_count, baskets) AS _sqlmine_fisher(
     _sqlmine_possible(count, antecedent_count, consequent_count, baskets)::BIGINT,
     antecedent_count::BIGINT, consequent_count::BIGINT, baskets::BIGINT
 );
+
+CREATE OR REPLACE TEMP MACRO fisher_p(count, antecedent_count, consequent_count, baskets) AS
+    exp(fisher_log_p(count, antecedent_count, consequent_count, baskets));
 
 CREATE OR REPLACE TEMP MACRO sqlmine_last_run() AS TABLE SELECT unnest(_sqlmine_facts(_sqlmine_session()), recursive := true);

@@ -39,12 +39,12 @@ def scatter(keys: IntsIn, values: IntsIn, cursors: Longs, out: Ints) -> None:
 
 
 @kernel
-def recode_distinct(offsets: Longs, items: Ints, codes: IntsIn, last_seen: Ints) -> int:
-    """Replace item i by `codes[i + 1]` in place, dropping code -1 and repeats. Return the longest basket's length.
+def recode_distinct(offsets: Longs, items: Ints, codes: IntsIn, last_seen: Ints) -> None:
+    """Replace item i by `codes[i + 1]` in place, dropping code -1 and repeats.
 
     `last_seen` is -1 throughout, with a place for each code and one more."""
     values, code_of, seen_in = view(items, 0), view(codes, 0), view(last_seen, 0)
-    kept = longest = start = 0
+    kept = start = 0
     for basket in range(len(offsets) - 1):
         seen_in[0] = basket
         for at in range(start, offsets[basket + 1]):
@@ -53,8 +53,6 @@ def recode_distinct(offsets: Longs, items: Ints, codes: IntsIn, last_seen: Ints)
             kept += seen_in[code + 1] != basket
             seen_in[code + 1] = basket
         start, offsets[basket + 1] = offsets[basket + 1], kept
-        longest = max(longest, kept - offsets[basket])
-    return longest
 
 
 @kernel
@@ -90,3 +88,28 @@ def count_items(
             counts[at], count_of[listed[at]] = count_of[listed[at]], 0
             listed[at] |= group << 32
     return found
+
+
+@kernel
+def list_positions(starts: LongsIn, ends: LongsIn, positions: Longs) -> None:
+    """Write the positions from each start up to its end, one range after another."""
+    out, filled = view(positions, 0), 0
+    for number in range(len(starts)):
+        at = starts[number]
+        while at < ends[number]:
+            out[filled], filled, at = at, filled + 1, at + 1
+
+
+@kernel
+def sum_later_rows(offsets: LongsIn, ranks: IntsIn, counts_earlier: bool, sums: Longs) -> None:
+    """For each row, add to the sum of its rank the rows of its basket with that rank or a later one, or else all.
+
+    Rows of rank -1 are left out. A long basket is estimated from some of its rows."""
+    for basket in range(len(offsets) - 1):
+        start, end = offsets[basket], offsets[basket + 1]
+        stride = (end - start) // 16 + 1
+        for at in range(start, end):
+            if ranks[at] >= 0:
+                lowest = 0 if counts_earlier else ranks[at]
+                for other in range(start + (at - start) % stride, end, stride):
+                    sums[ranks[at]] += stride * (ranks[other] >= lowest)

@@ -11,15 +11,15 @@ from sqlmine.kernels.support.compiling import Ints, IntsIn, Longs, LongsIn, kern
 from sqlmine.kernels.support.machine import View, prefetch, scramble, view, views
 
 ABSENT = -1
-_AHEAD = 8
+_AHEAD = 16  # itemsets between asking for a table entry and reading it
 
 
-class Family(NamedTuple):
+class Members(NamedTuple):
     offsets: Longs
     items: Ints
     groups: Ints
     counts: Ints
-    links: Ints
+    links: Ints  # ABSENT until linked
     table: Longs
     mask: int  # the table's length, a power of two, less 1
 
@@ -38,7 +38,22 @@ def itemset_hash(group: int, items: View, size: int) -> int:
 
 
 @step
-def find(family: Family, digest: int, group: int, items: View, size: int, skipped: int) -> int:
+def size_of(family: Members, itemset: int) -> int:
+    return family.offsets[itemset + 1] - family.offsets[itemset]
+
+
+@step
+def items_of(family: Members, itemset: int) -> View:
+    return view(family.items, family.offsets[itemset])
+
+
+@step
+def hash_of(family: Members, itemset: int) -> int:
+    return itemset_hash(int(family.groups[itemset]), items_of(family, itemset), size_of(family, itemset))
+
+
+@step
+def find(family: Members, digest: int, group: int, items: View, size: int, skipped: int) -> int:
     """Return the number of the itemset `items[:size]` without position `skipped`, or all of it if that is `size`."""
     slot, length = digest & family.mask, size - (skipped < size)
     while family.table[slot]:
@@ -55,49 +70,70 @@ def find(family: Family, digest: int, group: int, items: View, size: int, skippe
 
 
 @step
-def _hash_of(family: Family, itemset: int) -> int:
-    start = family.offsets[itemset]
-    return itemset_hash(int(family.groups[itemset]), view(family.items, start), family.offsets[itemset + 1] - start)
+def _enter_in_table(family: Members, digest: int, itemset: int) -> None:
+    slot = digest & family.mask
+    while family.table[slot]:
+        slot = (slot + 1) & family.mask
+    family.table[slot] = (digest >> 32 << 32) | (itemset + 1)
+
+
+@step
+def _append(family: Members, itemset: int, group: int, items: View, size: int) -> None:
+    start, at = family.offsets[itemset], 0
+    while at < size:
+        family.items[start + at], family.links[start + at] = items[at], ABSENT
+        at += 1
+    family.offsets[itemset + 1], family.groups[itemset], family.counts[itemset] = start + size, group, 0
 
 
 @kernel
-def enter_itemsets(given: Family, first: int, end: int, hashes: Longs) -> int:
-    """Enter these itemsets in the table, and say how many were there already. `hashes` is scratch, one for each."""
-    family, repeats = views(given), 0
-    for itemset in range(first, end):
-        hashes[itemset - first] = _hash_of(family, itemset)
-    for at in range(end - first):
-        prefetch(family.table, hashes[min(at + 2 * _AHEAD, end - first - 1)] & family.mask)
-        start, size = family.offsets[first + at], family.offsets[first + at + 1] - family.offsets[first + at]
-        repeats += (
-            find(family, hashes[at], int(family.groups[first + at]), view(family.items, start), size, size) != ABSENT
-        )
-        slot = hashes[at] & family.mask
-        while family.table[slot]:
-            slot = (slot + 1) & family.mask
-        family.table[slot] = (hashes[at] >> 32 << 32) | (first + at + 1)
-    return repeats
+def enter_itemsets(
+    given: Members, known: int, offsets: LongsIn, items: IntsIn, groups: IntsIn, hashes: Longs, numbers: Ints
+) -> int:
+    """Write each itemset's number, entering the new ones after the `known`. Return how many are then known.
+
+    `hashes` is scratch, one for each itemset."""
+    family, last = views(given), len(numbers) - 1
+    for at in range(len(numbers)):
+        hashes[at] = itemset_hash(int(groups[at]), view(items, offsets[at]), offsets[at + 1] - offsets[at])
+    for at in range(len(numbers)):
+        prefetch(family.table, hashes[min(at + _AHEAD, last)] & family.mask)
+        own, size = view(items, offsets[at]), offsets[at + 1] - offsets[at]
+        numbers[at] = find(family, hashes[at], int(groups[at]), own, size, size)
+        if numbers[at] == ABSENT:
+            _append(family, known, int(groups[at]), own, size)
+            _enter_in_table(family, hashes[at], known)
+            numbers[at], known = known, known + 1
+    return known
 
 
 @kernel
-def link_subsets(given: Family, first: int, end: int) -> None:
+def rehash(given: Members, known: int) -> None:
+    """Enter the itemsets in a new, empty table."""
+    family = views(given)
+    for itemset in range(known):
+        _enter_in_table(family, hash_of(family, itemset), itemset)
+
+
+@kernel
+def link_subsets(given: Members, first: int, end: int) -> None:
     family = views(given)
     for itemset in range(first, end):
         if itemset + 2 < end:
-            digest = _hash_of(family, itemset + 2)
+            digest = hash_of(family, itemset + 2)
             for at in range(family.offsets[itemset + 2], family.offsets[itemset + 3]):
                 prefetch(family.table, (digest - item_hash(int(family.items[at]))) & family.mask)
-        start, digest, group = family.offsets[itemset], _hash_of(family, itemset), int(family.groups[itemset])
-        items, size = view(family.items, start), family.offsets[itemset + 1] - start
+        links, digest = view(family.links, family.offsets[itemset]), hash_of(family, itemset)
+        items, size, group = items_of(family, itemset), size_of(family, itemset), int(family.groups[itemset])
         for at in range(size):
-            family.links[start + at] = find(family, digest - item_hash(int(items[at])), group, items, size, at)
+            links[at] = find(family, digest - item_hash(int(items[at])), group, items, size, at)
 
 
 @kernel
-def find_itemsets(given: Family, offsets: LongsIn, items: IntsIn, groups: IntsIn, found: Ints) -> None:
+def find_itemsets(given: Members, offsets: LongsIn, items: IntsIn, groups: IntsIn, found: Ints) -> None:
     family = views(given)
     for query in range(len(found)):
-        later = min(query + 2 * _AHEAD, len(found) - 1)
+        later = min(query + _AHEAD, len(found) - 1)
         digest = itemset_hash(int(groups[later]), view(items, offsets[later]), offsets[later + 1] - offsets[later])
         prefetch(family.table, digest & family.mask)
         wanted, size, group = view(items, offsets[query]), offsets[query + 1] - offsets[query], int(groups[query])
@@ -105,16 +141,16 @@ def find_itemsets(given: Family, offsets: LongsIn, items: IntsIn, groups: IntsIn
 
 
 @kernel
-def measure_itemsets(given: Family, numbers: IntsIn, offsets: Longs, counts: Ints) -> None:
+def measure_itemsets(given: Members, numbers: IntsIn, offsets: Longs, counts: Ints) -> None:
     """Write these itemsets' counts, and the offsets of a list array that would hold them."""
     family, offsets[0] = views(given), 0
     for at in range(len(numbers)):
-        offsets[at + 1] = offsets[at] + family.offsets[numbers[at] + 1] - family.offsets[numbers[at]]
+        offsets[at + 1] = offsets[at] + size_of(family, int(numbers[at]))
         counts[at] = family.counts[numbers[at]]
 
 
 @kernel
-def copy_itemsets(given: Family, numbers: IntsIn, items: Ints) -> None:
+def copy_itemsets(given: Members, numbers: IntsIn, items: Ints) -> None:
     family, target, filled = views(given), view(items, 0), 0
     for number in numbers:
         at, end = family.offsets[number], family.offsets[number + 1]

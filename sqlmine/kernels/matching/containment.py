@@ -6,6 +6,7 @@ for the block; slot 0 takes the other items. A pattern's baskets are the AND of 
 
 from typing import NamedTuple
 
+from sqlmine.kernels.support.bits import low_bits, without_lowest_bit
 from sqlmine.kernels.support.compiling import Ints, IntsIn, Longs, LongsIn, kernel, step
 from sqlmine.kernels.support.machine import (
     WORD_LANES,
@@ -29,127 +30,159 @@ class Patterns(NamedTuple):
     offsets: Longs  # pattern p is slots[offsets[p] : offsets[p + 1]]
     slots: Ints
     keyed: Longs  # patterns keyed[s] to keyed[s + 1] have s as their rarest slot, so blocks without s skip them
-    covers: Longs  # 0 between blocks
-    present: Ints  # scratch: the slots that the block has
-    is_present: Ints  # 0 between blocks
+
+
+class Block(NamedTuple):
+    """One thread's scratch."""
+
+    covers: Longs  # a vector for each slot; 0 between blocks
+    present: Ints  # the slots that the block has
+    is_present: Ints  # by slot; 0 between blocks
+    lanes: Longs  # one vector, to read its words
 
 
 @step
-def _load_block(patterns: Patterns, offsets: View, items: View, first: int, end: int) -> int:
-    """Set the covers for these baskets, and return how many slots are present."""
-    present = 0
-    for basket in range(first, end):
-        word, bit = view(patterns.covers, (basket - first) >> 6), 1 << ((basket - first) & 63)
-        for at in range(offsets[basket], offsets[basket + 1]):
-            slot = patterns.slot_of[items[at]]
-            word[slot * WORD_LANES] |= bit
-            patterns.present[present] = slot
-            present += 1 - patterns.is_present[slot]
-            patterns.is_present[slot] = 1
+def _add_basket(patterns: Patterns, block: Block, items: View, size: int, place: int, present: int) -> int:
+    """Set bit `place` in the covers of these items. Return how many slots are then present."""
+    word, bit = view(block.covers, place >> 6), 1 << (place & 63)
+    for at in range(size):
+        slot = patterns.slot_of[items[at]]
+        word[slot * WORD_LANES] |= bit
+        block.present[present] = slot
+        present += 1 - block.is_present[slot]
+        block.is_present[slot] = 1
     return present
 
 
 @step
-def _clear_block(patterns: Patterns, present: int) -> None:
-    for at in range(present):
-        store(patterns.covers, patterns.present[at] * WORD_LANES, words_of(0))
-        patterns.is_present[patterns.present[at]] = 0
+def _load_block(patterns: Patterns, block: Block, offsets: View, items: View, first: int, end: int) -> int:
+    """Set the covers for these baskets, and return how many slots are present."""
+    present = 0
+    for basket in range(first, end):
+        own, size = view(items, offsets[basket]), offsets[basket + 1] - offsets[basket]
+        present = _add_basket(patterns, block, own, size, basket - first, present)
+    return present
 
 
 @step
-def _holding(patterns: Patterns, pattern: int) -> View:
+def _clear_block(block: Block, present: int) -> None:
+    for at in range(present):
+        store(block.covers, block.present[at] * WORD_LANES, words_of(0))
+        block.is_present[block.present[at]] = 0
+
+
+@step
+def _holding(patterns: Patterns, block: Block, pattern: int) -> View:
     baskets, at, end = words_of(-1), patterns.offsets[pattern], patterns.offsets[pattern + 1]
     while at < end:
-        baskets, at = baskets & load(patterns.covers, patterns.slots[at] * WORD_LANES), at + 1
+        baskets, at = baskets & load(block.covers, patterns.slots[at] * WORD_LANES), at + 1
     return baskets
 
 
 @kernel
 def count_patterns(
-    given: Patterns, offsets: LongsIn, items: IntsIn, blocks: LongsIn, rows: LongsIn, counts: Ints
+    given: Patterns,
+    scratch: Block,
+    offsets: LongsIn,
+    items: IntsIn,
+    members: LongsIn,
+    starts: LongsIn,
+    weights: LongsIn,
+    rows: LongsIn,
+    counts: Ints,
 ) -> None:
-    """Block b is baskets `blocks[b]` to `blocks[b + 1]`, and adds to the counts from `counts[rows[b]]` on."""
-    patterns = views(given)
-    for block in range(len(rows)):
-        present = _load_block(patterns, view(offsets, 0), view(items, 0), blocks[block], blocks[block + 1])
-        totals = view(counts, rows[block])
+    """Block b is the baskets `members[starts[b] : starts[b + 1]]`. Each adds `weights[b]` to the counts of its
+    patterns, which start at `counts[rows[b]]`."""
+    patterns, block = views(given), views(scratch)
+    for number in range(len(rows)):
+        present, totals = 0, view(counts, rows[number])
+        for at in range(starts[number], starts[number + 1]):
+            start, end = offsets[members[at]], offsets[members[at] + 1]
+            present = _add_basket(patterns, block, view(items, start), end - start, at - starts[number], present)
         for at in range(present):
-            for pattern in range(patterns.keyed[patterns.present[at]], patterns.keyed[patterns.present[at] + 1]):
-                totals[pattern] += total(popcount(_holding(patterns, pattern)))
-        _clear_block(patterns, present)
+            for pattern in range(patterns.keyed[block.present[at]], patterns.keyed[block.present[at] + 1]):
+                totals[pattern] += weights[number] * total(popcount(_holding(patterns, block, pattern)))
+        _clear_block(block, present)
 
 
 @step
-def _write_matches(baskets: View, high: int, first: int, out: View) -> int:
-    """Write `high << 32 | basket` for each set bit of the vector in `baskets`, and say how many."""
+def _write_matches(block: Block, baskets: View, high: int, first: int, out: View) -> int:
+    """Write `high << 32 | basket` for each set bit of the vector `baskets`, and say how many."""
+    store(block.lanes, 0, baskets)
     written = 0
     for word in range(WORD_LANES):
-        bits = baskets[word]
+        bits = block.lanes[word]
         while bits:
-            out[written], bits = high << 32 | (first + 64 * word + lowest_bit(bits)), bits & (bits - 1)
+            out[written], bits = high << 32 | (first + 64 * word + lowest_bit(bits)), without_lowest_bit(bits)
             written += 1
     return written
 
 
 @kernel
 def match_patterns(
-    given: Patterns, offsets: LongsIn, items: IntsIn, first: int, end: int, out: Longs
+    given: Patterns, scratch: Block, offsets: LongsIn, items: IntsIn, first: int, end: int, out: Longs
 ) -> tuple[int, int]:
     """Write `pattern << 32 | basket` for as many whole blocks as fit. Return the next basket, and how many matches."""
-    patterns, matches = views(given), 0
+    patterns, block, matches = views(given), views(scratch), 0
     while first < end:
-        present = _load_block(patterns, view(offsets, 0), view(items, 0), first, min(first + BLOCK, end))
+        present = _load_block(patterns, block, view(offsets, 0), view(items, 0), first, min(first + BLOCK, end))
         written = matches
         for at in range(present):
-            for pattern in range(patterns.keyed[patterns.present[at]], patterns.keyed[patterns.present[at] + 1]):
-                baskets = _holding(patterns, pattern)
+            for pattern in range(patterns.keyed[block.present[at]], patterns.keyed[block.present[at] + 1]):
+                baskets = _holding(patterns, block, pattern)
                 if written + BLOCK > len(out):
-                    _clear_block(patterns, present)
+                    _clear_block(block, present)
                     return first, matches
                 if any_set(baskets):
-                    store(patterns.covers, 0, baskets)
-                    written += _write_matches(patterns.covers, pattern, first, view(out, written))
-        _clear_block(patterns, present)
+                    written += _write_matches(block, baskets, pattern, first, view(out, written))
+        _clear_block(block, present)
         first, matches = first + BLOCK, written
     return end, matches
+
+
+class Offers(NamedTuple):
+    """What one block's baskets have been offered so far."""
+
+    taken: Longs  # a vector for each slot: the baskets that have its item, or an offer of it
+    is_open: Longs  # one vector: the baskets that want more offers
+    tallies: Longs  # by basket
 
 
 @kernel
 def recommend_items(
     given: Patterns,
+    scratch: Block,
     consequents: IntsIn,
     top: int,
     offsets: LongsIn,
     items: IntsIn,
     first: int,
     end: int,
-    taken: Longs,
+    offers: Offers,
     out: Longs,
 ) -> int:
     """Offer the rules, best first, to one block of baskets. Write `rule << 32 | basket` for each that is taken up.
 
-    The patterns are the antecedents. `taken` is scratch: a vector per slot, one for open baskets, and their tallies."""
-    patterns, written = views(given), 0
-    present = _load_block(patterns, view(offsets, 0), view(items, 0), first, end)
-    is_open, tallies = view(taken, len(given.covers)), view(taken, len(given.covers) + WORD_LANES)
-    for at in range(len(given.covers)):
-        taken[at] = patterns.covers[at]
+    The patterns are the antecedents."""
+    patterns, block, (taken, is_open, tallies), written = views(given), views(scratch), views(offers), 0
+    present = _load_block(patterns, block, view(offsets, 0), view(items, 0), first, end)
+    for at in range(len(scratch.covers)):
+        taken[at] = block.covers[at]
     for word in range(WORD_LANES):
-        is_open[word] = -1 if end - first >= 64 * (word + 1) else (1 << max(end - first - 64 * word, 0)) - 1
+        is_open[word] = low_bits(max(end - first - 64 * word, 0))
     for basket in range(end - first):
         tallies[basket] = 0
     for rule in range(len(consequents)):
         has_item = view(taken, consequents[rule] * WORD_LANES)
-        baskets = _holding(patterns, rule) & load(is_open, 0) & ~load(has_item, 0)
+        baskets = _holding(patterns, block, rule) & load(is_open, 0) & ~load(has_item, 0)
         if any_set(baskets):
             store(has_item, 0, load(has_item, 0) | baskets)
-            store(patterns.covers, 0, baskets)
-            matches = _write_matches(patterns.covers, rule, first, view(out, written))
+            matches = _write_matches(block, baskets, rule, first, view(out, written))
             for at in range(written, written + matches):
                 basket = (out[at] & 0xFFFFFFFF) - first
                 tallies[basket] += 1
-                is_open[basket >> 6] ^= (tallies[basket] == top) << (basket & 63)
+                if tallies[basket] == top:
+                    is_open[basket >> 6] ^= 1 << (basket & 63)
             written += matches
-    store(patterns.covers, 0, words_of(0))
-    _clear_block(patterns, present)
+    _clear_block(block, present)
     return written

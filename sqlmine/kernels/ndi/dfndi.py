@@ -44,8 +44,10 @@ from sqlmine.kernels.support.machine import (
     views,
 )
 
-# `near` has bit r set if there is a child of rank r, which finds the 64 most used ranks without a search.
-TRIE_NODE = np.dtype([("near", "i8"), ("count", "i4"), ("rank", "i4"), ("first", "i4"), ("children", "i4")], align=True)
+# `low_ranks` has bit r set if there is a child of rank r, which finds the 64 most used ranks without a search.
+TRIE_NODE = np.dtype(
+    [("low_ranks", "i8"), ("count", "i4"), ("rank", "i4"), ("first", "i4"), ("children", "i4")], align=True
+)
 EXTRA_COLUMNS = 3  # lower bound, upper bound, branch
 _SPINS = 20_000
 
@@ -66,8 +68,8 @@ def _child(trie: Trie, parent: int, rank: int) -> int:
     """Return the trie node for the parent's itemset plus the item, or -1."""
     node = trie.nodes[np.uint64(parent)]
     if rank < 64:
-        return node.first + popcount(node.near & ((1 << rank) - 1)) if node.near >> rank & 1 else -1
-    low, high = node.first + popcount(node.near), node.first + min(node.children, rank + 1)
+        return node.first + popcount(node.low_ranks & ((1 << rank) - 1)) if node.low_ranks >> rank & 1 else -1
+    low, high = node.first + popcount(node.low_ranks), node.first + min(node.children, rank + 1)
     if low < high and trie.nodes[np.uint64(high - 1)].rank == rank:
         return high - 1
     while low < high:
@@ -116,12 +118,12 @@ def _list_subsets(space: Space, trie: Trie, plan: Plan, parent: Record, child: R
 @step
 def _keep_candidates(space: Space, trie: Trie, plan: Plan, child: Record, source: View, length: int) -> int:
     """Make the child's tail those entries of `source` that all its immediate subsets extend to as well."""
-    subsets, near, kept = view(space.ints, child.subsets), -1, 0
+    subsets, low_ranks, kept = view(space.ints, child.subsets), -1, 0
     for size in range(child.size if plan.max_depth else 0):
-        near &= trie.nodes[subsets[plan.rows[size]]].near
+        low_ranks &= trie.nodes[subsets[plan.rows[size]]].low_ranks
     for at in range(length):
         rank = _rank_of(space, child, source[at])
-        is_candidate = rank >= 64 or near >> rank & 1 == 1
+        is_candidate = rank >= 64 or low_ranks >> rank & 1 == 1
         for size in range(child.size if rank >= 64 and plan.max_depth else 0):
             is_candidate = is_candidate and _child(trie, int(subsets[plan.rows[size]]), rank) >= 0
         space.words[child.tail + kept] = source[at]
@@ -184,16 +186,16 @@ def _test_tail(space: Space, trie: Trie, plan: Plan, node: Record, is_counted: b
 @step
 def _enter_in_trie(space: Space, trie: Trie, node: Record) -> int:
     children = node.end - node.tail
-    first, near = fetch_add(trie.used, 0, children), 0
+    first, low_ranks = fetch_add(trie.used, 0, children), 0
     if first + children > len(trie.nodes):
         return TRIE_FULL
     for at in range(children):
         entry, entered = space.words[node.end - 1 - at], trie.nodes[first + at]
-        entered.near, entered.children, entered.first = 0, 0, 0
+        entered.low_ranks, entered.children, entered.first = 0, 0, 0
         entered.count, entered.rank = entry >> 32, _rank_of(space, node, entry)
-        near |= 1 << entered.rank if entered.rank < 64 else 0
+        low_ranks |= 1 << entered.rank if entered.rank < 64 else 0
     own = trie.nodes[space.ints[node.subsets]]
-    own.near, own.first, own.children = near, first, children
+    own.low_ranks, own.first, own.children = low_ranks, first, children
     return READY
 
 

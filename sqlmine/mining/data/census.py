@@ -6,23 +6,21 @@ import numpy as np
 
 from sqlmine.errors import LimitError
 from sqlmine.kernels.data.baskets import count_items
+from sqlmine.limits import MAX_BASKETS
 from sqlmine.mining.data.baskets import Baskets
 from sqlmine.mining.data.interner import Interner
 from sqlmine.mining.data.partitions import Partitions
 from sqlmine.mining.runtime.arrays import Array, allocate, grown, to_arrow, to_numpy, unpair
-from sqlmine.options import MAX_BASKETS
 
 
 @dataclass(frozen=True)
 class Selection:
-    """The baskets that hold all of `containing` and, if given, one of `anchors`."""
+    """The baskets that hold all of `containing`."""
 
     containing: tuple[int, ...] = ()
-    anchors: tuple[int, ...] | None = None
 
     def of(self, baskets: Baskets) -> Baskets:
-        baskets = baskets.having(self.containing, len(set(self.containing)))
-        return baskets if self.anchors is None else baskets.having(self.anchors, 1)
+        return baskets.having(self.containing)
 
 
 @dataclass(frozen=True)
@@ -33,6 +31,19 @@ class Census:
     groups: Array  # these three list each item of each group, with its count in the selection
     items: Array
     counts: Array
+
+    def is_frequent(self, min_counts: Array) -> Array:
+        return self.counts >= min_counts[self.groups]
+
+    def frequent_rows(self, min_counts: Array) -> Array:
+        """By group: how many rows of the selection have a frequent item."""
+        return np.bincount(self.groups, self.counts * self.is_frequent(min_counts), len(self.baskets))
+
+    def commonest(self) -> Array:
+        """By group: the highest count of an item."""
+        counts = np.zeros_like(self.baskets)
+        np.maximum.at(counts, self.groups, self.counts)
+        return counts
 
 
 def _count(baskets: Baskets, selection: Selection) -> tuple[Array, Array, Array, Array]:
@@ -49,7 +60,7 @@ def _count(baskets: Baskets, selection: Selection) -> tuple[Array, Array, Array,
     )
 
 
-def take_census(partitions: Partitions, selection: Selection) -> Census:
+def take_census(partitions: Partitions, selection: Selection = Selection()) -> Census:
     outcomes = partitions.map("counting items", _count, selection)
     baskets, selected, keys, counts = next(outcomes)
     if len(partitions) > 1:
@@ -65,7 +76,4 @@ def take_census(partitions: Partitions, selection: Selection) -> Census:
     if baskets.max(initial=0) > MAX_BASKETS:
         raise LimitError(f"There are {baskets.max():,} baskets, and the limit is {MAX_BASKETS:,}: split them with per.")
     groups, items = unpair(keys)
-    facts = partitions.control.facts
-    if "baskets" not in facts:
-        facts.update(baskets=int(baskets.sum()), items=int(np.count_nonzero(np.bincount(items))))
     return Census(selection, baskets, selected, groups, items, counts)

@@ -5,8 +5,8 @@ import pyarrow as pa
 
 from sqlmine.errors import LimitError
 from sqlmine.kernels.data.interner import hash_integers, hash_texts, intern_integers, intern_texts
+from sqlmine.limits import MAX_ITEMS
 from sqlmine.mining.runtime.arrays import Array, allocate, grown, table_length, to_arrow, to_numpy
-from sqlmine.options import MAX_ITEMS
 
 _SPARE_BYTES = 8  # the kernels read texts a word at a time
 

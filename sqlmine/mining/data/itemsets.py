@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
+from sqlmine.kernels.data.itemsets import pack_items
 from sqlmine.mining.runtime.arrays import (
     ITEMSET,
     Array,
@@ -17,6 +18,7 @@ from sqlmine.mining.runtime.arrays import (
     take,
     to_lists,
     to_numpy,
+    unpair,
 )
 
 
@@ -63,22 +65,47 @@ def normalised(offsets: Array, items: Array) -> pa.Array:
     return to_lists(starts_of(np.bincount(keys >> 32, minlength=len(offsets) - 1)), keys.astype(np.int32))
 
 
-def list_ranks(itemsets: pa.Array | pa.ChunkedArray) -> Array:
-    """Rank lists as SQL compares them. Equal lists share a rank."""
+def _split_ties(ranks: Array, tied: Array, digits: Array, bits: int) -> Array:
+    """Refine the ranks of the `tied` rows by `digits`, which have that many bits. Return the rows that still tie.
+
+    A row's rank is the number of rows that come before it."""
+    keys = ranks[tied] << bits | digits
+    order = np.argsort(keys)
+    tied, keys, places = tied[order], keys[order], np.arange(len(tied))
+    is_new = np.diff(keys, prepend=-1) != 0
+    run_starts = np.maximum.accumulate(places * is_new)
+    ranks[tied] += run_starts - np.maximum.accumulate(places * (np.diff(keys >> bits, prepend=-1) != 0))
+    return tied[~(is_new & np.append(is_new[1:], True))]
+
+
+def key_ranks(*keys: Array) -> Array:
+    """Rank rows by columns of non-negative 32-bit numbers, the first one first. Equal rows share a rank."""
+    ranks, tied = np.zeros(len(keys[0]), np.int64), np.arange(len(keys[0]))
+    digits, bits = np.zeros(len(tied), np.int64), 0
+    for key in keys:
+        width = int(key.max(initial=0)).bit_length()
+        if bits + width + len(ranks).bit_length() > 63:
+            tied = _split_ties(ranks, tied, digits, bits)
+            digits, bits = np.zeros(len(tied), np.int64), 0
+        digits, bits = digits << width | key[tied], bits + width
+    _split_ties(ranks, tied, digits, bits)
+    return ranks
+
+
+def list_ranks(itemsets: pa.Array | pa.ChunkedArray, ranks: Array | None = None) -> Array:
+    """Rank lists as SQL compares them, or break the ties of given `ranks` so. Equal lists share a rank."""
     offsets, items = from_lists(itemsets)
-    sizes, ranks = np.diff(offsets), np.zeros(len(offsets) - 1, np.int64)
-    below_all = np.int64(items.min(initial=0)) - 1  # labels may be negative
+    sizes = np.diff(offsets)
+    ranks = np.zeros(len(sizes), np.int64) if ranks is None else ranks
+    below_all = int(items.min(initial=0)) - 1  # labels may be negative
+    width = (int(items.max(initial=0)) - below_all).bit_length()
+    at_once = (63 - int(max(len(ranks), ranks.max(initial=0))).bit_length()) // width
     tied, position = np.arange(len(sizes)), 0  # lists that agree with another on all before `position`
-    while len(tied) > 1 and len(items):
-        goes_on = sizes[tied] > position
-        next_items = items[np.minimum(offsets[tied] + position, len(items) - 1)] - below_all
-        keys = ranks[tied] << 33 | goes_on * next_items
-        order = np.argsort(keys)
-        tied, keys, places = tied[order], keys[order], np.arange(len(tied))
-        is_new = np.diff(keys, prepend=-1) != 0
-        run_start = np.maximum.accumulate(places * is_new)
-        ranks[tied] += run_start - np.maximum.accumulate(places * (np.diff(keys >> 33, prepend=-1) != 0))
-        tied, position = tied[goes_on[order] & ~(is_new & np.append(is_new[1:], True))], position + 1
+    while len(tied) > 1:
+        digits = np.empty(len(tied), np.int64)
+        pack_items(offsets, items, tied, position, at_once, width, below_all, digits)
+        tied, position = _split_ties(ranks, tied, digits, width * at_once), position + at_once
+        tied = tied[sizes[tied] >= position]
     return ranks
 
 
@@ -97,10 +124,27 @@ def places_in_groups(groups: Array) -> Array:
 
 
 def best_first(table: pa.Table, top: int | None = None) -> pa.Table:
-    """Order each group's itemsets by falling count, then shorter first, then smaller first; keep the first `top`."""
+    """Order each group's itemsets by falling count, then shorter first, then smaller first; keep the first `top`.
+
+    Rows with the same itemset keep their order."""
     groups, counts = to_numpy(table["group"]), to_numpy(table["count"])
-    order = np.lexsort((list_ranks(table["itemset"]), sizes_of(table["itemset"]), -counts, groups))
+    ranks = key_ranks(groups, counts.max(initial=0) - counts, sizes_of(table["itemset"]))
+    if top:
+        may_be_kept = ranks - starts_of(np.bincount(groups))[groups] < top
+        table, groups, ranks = take(table, may_be_kept), groups[may_be_kept], ranks[may_be_kept]
+    order = unpair(np.sort(pair(list_ranks(table["itemset"], ranks), np.arange(len(table)))))[1]
     return take(table, order[places_in_groups(groups[order]) < top] if top else order)
+
+
+def passing(table: pa.Table, min_size: int, max_size: int, is_excluded: Array) -> pa.Table:
+    sizes = sizes_of(table["itemset"])
+    return take(table, (members_among(table["itemset"], is_excluded) == 0) & (min_size <= sizes) & (sizes <= max_size))
+
+
+def union(first: pa.Array | pa.ChunkedArray, second: pa.Array | pa.ChunkedArray) -> pa.Array:
+    lists = [from_lists(first), from_lists(second)]
+    numbers, items = unpair(np.sort(np.concatenate([pair(owners(offsets), items) for offsets, items in lists])))
+    return normalised(starts_of(np.bincount(numbers, minlength=len(first))), items)
 
 
 def relabelled(table: pa.Table, labels: Array | None) -> pa.Table:

@@ -1,64 +1,105 @@
 """The baskets of one source, as partitions that tasks visit one at a time, on our threads or on a cluster."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
+
+import pyarrow as pa
 
 from sqlmine.mining.data.baskets import Baskets
 from sqlmine.mining.runtime.control import Control, return_free_memory
+from sqlmine.mining.runtime.sites import Part, site_of
+from sqlmine.mining.runtime.spool import Piece, loaded
 
 Outcome = TypeVar("Outcome")
-Loader = Callable[[], Baskets]
-
-
-def _visit(partition: Baskets | Loader, task: Callable[..., Outcome], arguments: tuple[Any, ...]) -> Outcome:
-    return task(partition if isinstance(partition, Baskets) else partition(), *arguments)
+_SLICE_ROWS = 1 << 21
 
 
 @dataclass(frozen=True)
 class Partitions:
-    """Every basket lies whole in exactly one partition."""
+    """Every basket lies whole in exactly one partition. A partition is some pieces, each a batch of baskets."""
 
-    loaders: Sequence[Loader]
+    parts: Sequence[Part]
     n_groups: int
     n_items: int
     control: Control
-    is_resident: bool = False  # one partition, already in memory
-    is_remote: bool = False  # in place of loaders, Dask futures of baskets that the workers hold
+    resident: Baskets | None = None  # in place of parts: one partition, which is in memory
 
     @staticmethod
     def holding(baskets: Baskets, control: Control) -> "Partitions":
-        return Partitions([lambda: baskets], baskets.n_groups, baskets.n_items, control, is_resident=True)
+        return Partitions([], baskets.n_groups, baskets.n_items, control, baskets)
 
     def __len__(self) -> int:
-        return len(self.loaders)
+        return len(self.parts) if self.resident is None else 1
+
+    def in_parts(self) -> "Partitions":
+        """The same baskets, in partitions that are small enough to copy."""
+        if self.resident is None:
+            return self
+        slices = self.resident.slices(len(self.resident.items) // _SLICE_ROWS + 1)
+        return replace(self, parts=[[baskets.to_batch()] for baskets in slices], resident=None)
 
     def task_control(self) -> Control:
-        """What one task may use. A lone partition gets all threads; several share them, one each."""
-        control = self.control
-        if self.is_resident:
-            return control
-        share = control.memory_limit // control.threads
-        if control.executor:
-            return Control(1, share, cancelled=None)
-        return Control(1, share, deadline=control.deadline, cancelled=control.cancelled)
+        """What one task of `map` may use. A lone partition gets all threads; several share them, one each."""
+        return self.control if self.resident is not None else self.control.for_task(self.control.threads)
 
     def map(self, stage: str, task: Callable[..., Outcome], *arguments: Any) -> Iterator[Outcome]:
         """Make one pass: yield `task(baskets, *arguments)` for each partition in turn."""
-        control = self.control
-        if self.is_resident:
-            control.check()
-            yield _visit(self.loaders[0], task, arguments)
-            return
-        control.facts["passes"] += 1
-        if client := control.executor:
-            # Tasks keep nothing on the workers, so Dask can repeat any of them when a worker dies.
-            partitions = self.loaders if self.is_remote else control.map(lambda load: load(), self.loaders)
-            futures = (client.submit(_visit, part, task, arguments, pure=False) for part in partitions)
-            outcomes = control.in_order(futures, 2 * max(sum(client.nthreads().values()), 1))
-        else:
-            outcomes = control.map(lambda load: _visit(load, task, arguments), self.loaders)
-        for done, outcome in enumerate(outcomes, 1):
-            control.progress = stage, done / len(self)
-            yield outcome
+        if self.resident is not None:
+            self.control.check()
+            return iter([task(self.resident, *arguments)])
+        return self._pass(stage, _visit, self.parts, (self.n_groups, self.n_items, task, arguments))
+
+    def sample(self, task: Callable[..., Outcome], *arguments: Any) -> tuple[Outcome, int]:
+        """Run the task on one partition. Return its outcome, and how many such partitions there are."""
+        parts = self.in_parts().parts
+        shape = self.n_groups, self.n_items
+        return next(site_of(self.control).map(_visit, parts[:1], *shape, task, arguments)), len(parts)
+
+    def map_whole(
+        self, stage: str, task: Callable[..., Outcome], sets: Sequence[Sequence[Part]], at_once: int, *arguments: Any
+    ) -> Iterator[Outcome]:
+        """Yield `task(partitions, number, *arguments)` for each of these sets of partitions, `at_once` at a time."""
+        numbered = [[number, list(parts)] for number, parts in enumerate(sets)]
+        shared = self.n_groups, self.n_items, self.control.for_task(at_once), task, arguments
+        return self._pass(stage, _visit_whole, numbered, shared, at_once)
+
+    def shuffle(
+        self, stage: str, split: Callable[..., Iterable[Baskets]], outputs: int, *arguments: Any
+    ) -> list[list[Piece]]:
+        """Make one pass, in which `split(baskets, *arguments)` gives a piece for each output. Return their pieces."""
+        self.control.facts["passes"] += 1
+        shared = self.n_groups, self.n_items, split, arguments
+        by_part = site_of(self.control).split(stage, _split, self.in_parts().parts, outputs, *shared)
+        return [[pieces[output] for pieces in by_part] for output in range(outputs)]
+
+    def _pass(
+        self, stage: str, task: Callable[..., Any], parts: Sequence[Part], shared: tuple, at_once: int | None = None
+    ) -> Iterator[Any]:
+        self.control.facts["passes"] += 1
+        outcomes = site_of(self.control).map(task, parts, *shared, at_once=at_once)
+        yield from self.control.tracking(stage, outcomes, len(parts))
         return_free_memory()
+
+
+def _baskets_of(part: Part, n_groups: int, n_items: int) -> Baskets:
+    return Baskets.from_batches(list(map(loaded, part)), n_groups, n_items)
+
+
+def _visit(part: Part, n_groups: int, n_items: int, task: Callable[..., Outcome], arguments: tuple) -> Outcome:
+    return task(_baskets_of(part, n_groups, n_items), *arguments)
+
+
+def _visit_whole(
+    numbered: Part, n_groups: int, n_items: int, control: Control, task: Callable[..., Outcome], arguments: tuple
+) -> Outcome:
+    number, parts = numbered
+    if len(parts) == 1:
+        return task(Partitions.holding(_baskets_of(parts[0], n_groups, n_items), control), number, *arguments)
+    return task(Partitions(parts, n_groups, n_items, control), number, *arguments)
+
+
+def _split(
+    part: Part, n_groups: int, n_items: int, split: Callable[..., Iterable[Baskets]], arguments: tuple
+) -> Iterator[pa.RecordBatch]:
+    return (baskets.to_batch() for baskets in _visit(part, n_groups, n_items, split, arguments))

@@ -6,47 +6,79 @@ long basket before it meets anything better. So the start comes down in steps, u
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from math import sqrt
 
 import numpy as np
 import pyarrow as pa
 
 from sqlmine.mining.data.census import Census
+from sqlmine.mining.data.itemsets import best_first, no_itemsets
+from sqlmine.mining.itemsets.kind import Gather
 from sqlmine.mining.runtime.arrays import Array, take, to_numpy
+from sqlmine.mining.runtime.control import Control
+from sqlmine.mining.runtime.results import Allowance, Best, Place, Producer
+from sqlmine.mining.runtime.signals import TooManyResults
 from sqlmine.mining.search.request import NEVER, Request
+
+Search = Callable[[Request, Gather], pa.Table]
+# From each group's threshold to its best rows. If told that it may, it gives up on a flood by raising TooManyResults.
+Attempt = Callable[[Array, bool], pa.Table]
+
+_FLOOD_ROWS = 1 << 19
+_CLOSE = 0.995  # thresholds with this ratio are not worth telling apart
 
 
 def has_enough(table: pa.Table, n_groups: int, top: int) -> Array:
     return np.bincount(to_numpy(table["group"]), minlength=n_groups) >= top
 
 
-def lowering_thresholds(
-    attempt: Callable[[Request], pa.Table], census: Census, request: Request, factor: float
-) -> pa.Table:
-    """Return rows that include each group's best."""
+def lowering_thresholds(attempt: Attempt, ceilings: Array, floors: Array, top: int, factor: float) -> pa.Table:
+    """Return each group's best rows. Its threshold starts below its ceiling, and falls by `factor` to its floor.
+
+    A step that floods is taken back, and from then on steps go half of the way to where it flooded."""
     tables: list[pa.Table] = []
-    min_counts = np.zeros_like(request.min_counts)
-    np.maximum.at(min_counts, census.groups, census.counts)
-    while not tables or np.any(min_counts < NEVER):
+    counts, flooded = ceilings, 0.0  # the last thresholds that gave too few rows, and the share of them that flooded
+    while not tables or np.any(counts < NEVER):
+        share = sqrt(flooded) if flooded else factor
         # Results explode at the lowest counts, so none of those is skipped.
-        lower = np.maximum((min_counts * factor).astype(np.int64), np.minimum(min_counts - 1, 4))
-        min_counts = np.where(min_counts == NEVER, NEVER, np.maximum(lower, request.min_counts))
-        table = attempt(replace(request, min_counts=min_counts))
-        is_done = has_enough(table, len(min_counts), request.top or 0) | (min_counts <= request.min_counts)
+        lower = np.maximum(np.minimum((counts * share).astype(np.int64), counts - 1), np.minimum(counts - 1, 4))
+        lower = np.where(counts == NEVER, NEVER, np.maximum(lower, floors))
+        is_last_resort = share > _CLOSE or np.all(lower >= counts - 1)
+        try:
+            table = attempt(lower, not is_last_resort)
+        except TooManyResults:
+            if is_last_resort:
+                raise
+            flooded = share
+            continue
+        is_done = has_enough(table, len(lower), top) | (lower <= floors)
         tables.append(take(table, is_done[to_numpy(table["group"])]))
-        min_counts = np.where(is_done, NEVER, min_counts)
+        counts, flooded = np.where(is_done, NEVER, lower), flooded / share
     return pa.concat_tables(tables)
 
 
-def with_floor(census: Census, request: Request) -> Request:
-    """The best k frequent itemsets count no less than the k-th commonest item, if single items are allowed."""
-    is_plain = (
-        request.kind == "frequent" and request.min_size <= 1 and not request.containing and request.anchors is None
-    )
-    if not (request.top and is_plain):
-        return request
-    is_allowed = ~np.isin(census.items, request.excluding)
-    groups, counts = census.groups[is_allowed], census.counts[is_allowed]
-    order, items = np.lexsort((-counts, groups)), np.bincount(groups, minlength=len(census.baskets))
-    floors, has_floor = request.min_counts.copy(), items >= request.top
-    floors[has_floor] = counts[order[(np.cumsum(items) - items)[has_floor] + request.top - 1]]
-    return replace(request, min_counts=np.maximum(floors, request.min_counts))
+def best_itemsets(search: Search, census: Census, request: Request, control: Control, ranks_itself: bool) -> pa.Table:
+    """With `ranks_itself`, the search knows `top`, raises its own threshold, and so cannot flood."""
+    top = request.top or 0
+
+    def keep_best(most_rows: int | None, produce: Producer) -> pa.Table:
+        best, allowance = Best(partial(best_first, top=top), control), Allowance(most_rows, 2**62)
+
+        def put(place: Place, batch: pa.Table) -> None:
+            allowance.spend(len(batch), 0)
+            best.put(place, batch)
+
+        produce(put)
+        return best.rows(no_itemsets())
+
+    def attempt(min_counts: Array, may_give_up: bool) -> pa.Table:
+        is_trial = may_give_up and not ranks_itself
+        step = replace(
+            request, min_counts=min_counts, top=top * ranks_itself or None, max_results=None, is_trial=is_trial
+        )
+        most_rows = _FLOOD_ROWS + 8 * top * np.count_nonzero(min_counts < NEVER) if is_trial else None
+        with control.in_stage("lowering the threshold for top"):
+            return search(step, partial(keep_best, most_rows))
+
+    return lowering_thresholds(attempt, census.commonest(), request.min_counts, top, 1 / 3 if ranks_itself else 1 / 2)

@@ -3,31 +3,28 @@
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.mining.data.family import chunks
 from sqlmine.mining.data.itemsets import (
     distinct,
     list_ranks,
-    normalised,
     places_in_groups,
     same_size_lists,
     sizes_of,
+    union,
 )
 from sqlmine.mining.data.partitions import Partitions
 from sqlmine.mining.matching.containment import count_in_every_group, matches, recommendations
 from sqlmine.mining.runtime.arrays import (
     ITEMSET,
     Array,
+    chunks,
     from_lists,
     owners,
-    pair,
-    starts_of,
     take,
     to_arrow,
     to_numpy,
-    unpair,
     whole,
 )
-from sqlmine.mining.runtime.control import Allowance
+from sqlmine.mining.runtime.results import Allowance
 
 _ROW_BYTES = 40  # besides the items
 _CHUNK_ROWS = 1 << 16
@@ -47,16 +44,10 @@ def count_itemsets(partitions: Partitions, groups: Array, patterns: pa.Table, al
     )
 
 
-def _union(first: pa.Array, second: pa.Array) -> pa.Array:
-    lists = [from_lists(first), from_lists(second)]
-    numbers, items = unpair(np.sort(np.concatenate([pair(owners(offsets), items) for offsets, items in lists])))
-    return normalised(starts_of(np.bincount(numbers, minlength=len(first))), items)
-
-
 def score_rules(partitions: Partitions, groups: Array, rules: pa.Table, allowance: Allowance) -> pa.Table:
     rules = distinct(rules, "antecedent", "consequent")
     rows, sides = _for_each_group(rules, groups, allowance), [whole(rules["antecedent"]), whole(rules["consequent"])]
-    itemsets = pa.concat_arrays([_union(*sides), *sides])
+    itemsets = pa.concat_arrays([union(*sides), *sides])
     _, firsts, which = np.unique(list_ranks(itemsets), return_index=True, return_inverse=True)
     counts = count_in_every_group(partitions, take(itemsets, firsts))[groups]
     for name, own in zip(("count", "antecedent_count", "consequent_count"), which.reshape(3, -1), strict=True):

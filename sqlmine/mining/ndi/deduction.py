@@ -6,7 +6,7 @@ import numpy as np
 
 from sqlmine.kernels.ndi.deduction import Plan
 from sqlmine.mining.runtime.arrays import starts_of
-from sqlmine.mining.runtime.control import TooManyResults
+from sqlmine.mining.runtime.signals import TooManyResults
 
 _MOST_ROWS = 1 << 21  # an itemset with more subsets than this means more results than any memory holds rules for
 _MOST_POSITIONS = 62

@@ -1,32 +1,37 @@
-"""dfNDI in memory: the threads' shared trie, and the rows that need no search."""
+"""Non-derivable itemsets: dfNDI over a trie that the threads share, and out of core the level-wise algorithm."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from sqlmine.kernels.ndi.dfndi import EXTRA_COLUMNS, TRIE_NODE, Trie, search_nonderivable
 from sqlmine.kernels.search import layout
+from sqlmine.limits import MAX_BASKET_LENGTH
 from sqlmine.mining.data.census import Census
-from sqlmine.mining.data.itemsets import empty_itemsets, itemset_table, same_size_lists
+from sqlmine.mining.data.family import ABSENT, Family
+from sqlmine.mining.data.itemsets import itemset_table, no_itemsets, same_size_lists, sizes_of
 from sqlmine.mining.data.partitions import Partitions
+from sqlmine.mining.itemsets.frequent import FREQUENT
+from sqlmine.mining.itemsets.kind import Gather, Kind, gathering_all, gathering_candidates
+from sqlmine.mining.matching.containment import count_in_own_group
 from sqlmine.mining.ndi.deduction import deduction_plan
-from sqlmine.mining.runtime.arrays import Array, allocate, owners, take, to_arrow, to_numpy
-from sqlmine.mining.runtime.control import Allowance, Control, TooManyResults
+from sqlmine.mining.ndi.levelwise import Levels, levelwise_ndi
+from sqlmine.mining.runtime.arrays import Array, allocate, from_lists, owners, table_of, take, to_arrow, to_numpy
+from sqlmine.mining.runtime.control import Control
+from sqlmine.mining.runtime.results import Sink
+from sqlmine.mining.runtime.searching import run_search
+from sqlmine.mining.runtime.signals import TooManyResults
 from sqlmine.mining.search.request import Request
-from sqlmine.mining.search.searcher import Searcher, run_search
-from sqlmine.mining.search.sis import Sis, Vocabulary, build_sis, make_vocabulary
+from sqlmine.mining.search.scheduling import plan_tasks
+from sqlmine.mining.search.searcher import Searcher
+from sqlmine.mining.search.sis import Sis, Vocabulary
 
 _FIRST_TRIE = 1 << 25  # nodes; pages that stay untouched cost nothing
-
-
-@dataclass(frozen=True)
-class Variant:
-    """The paper's variants, which all give the same rows. `benchmarks/papers.py` compares them."""
-
-    negated_covers: bool = True
-    by_cover_size: bool = False
-    support_first: bool = True
+_ROW_BYTES = 52  # the least that a row of the result takes, with its trie node
+_SINGLES_BRANCH = 2**31 - 1  # sorts before all others
 
 
 class _TrieFull(Exception):
@@ -34,11 +39,9 @@ class _TrieFull(Exception):
 
 
 class _Searcher(Searcher):
-    row_bytes = Searcher.row_bytes + 4 * EXTRA_COLUMNS + TRIE_NODE.itemsize
-
-    def __init__(self, trie: Trie, sis: Sis, request: Request, control: Control, allowance: Allowance) -> None:
-        super().__init__(search_nonderivable, sis, request, control, allowance)
-        self.trie, self.plan = trie, deduction_plan(8, request.max_rule_depth)
+    def __init__(self, trie: Trie, max_depth: int, sis: Sis, request: Request, control: Control) -> None:
+        super().__init__(search_nonderivable, sis, request, control, tracks_excluded=False)
+        self.trie, self.plan = trie, deduction_plan(8, max_depth)
 
     def step(self) -> int:
         return self.kernel(self.space, self.trie, self.plan)
@@ -59,67 +62,122 @@ class _Searcher(Searcher):
         return {"lower_bound": lower, "upper_bound": upper, "branch": branch}
 
 
-def _new_trie(vocabulary: Vocabulary, room: int, variant: Variant) -> Trie:
-    groups, group_of = vocabulary.groups, owners(vocabulary.starts)[vocabulary.is_live]
-    used = len(groups) + len(vocabulary.items)
-    nodes = allocate(used + room, TRIE_NODE)
-    nodes[:used] = 0
-    roots, live = nodes[: len(groups)], groups["live"]
-    roots["count"], roots["first"], roots["children"] = groups["count"], len(groups) + groups["first_code"], live
-    roots["near"] = np.where(live >= 64, -1, (1 << np.minimum(live, 63)) - 1)
-    ranks = (groups["first_code"] + live - 1)[group_of] - np.flatnonzero(vocabulary.is_live)
-    singles = roots["first"][group_of] + ranks
-    nodes["rank"][singles], nodes["count"][singles] = ranks, vocabulary.counts[vocabulary.is_live]
-    finished, extras = np.zeros(len(vocabulary.items), np.int64), np.empty(0, np.int32)
-    return Trie(nodes, np.array([used]), finished, extras, variant.negated_covers, variant.support_first)
-
-
 def with_bounds(table: pa.Table, lower: Array, upper: Array) -> pa.Table:
     table = table.append_column("lower_bound", to_arrow(lower.astype(np.int32)))
     return table.append_column("upper_bound", to_arrow(upper.astype(np.int32)))
 
 
-def shortest_rows(baskets: Array, groups: Array, items: Array, counts: Array) -> list[pa.Table]:
-    """The empty itemset and the frequent items: those are always non-derivable."""
+def _single_items(baskets: Array, groups: Array, items: Array, counts: Array) -> pa.Table:
+    """The frequent items are always non-derivable."""
     singles = itemset_table(groups, same_size_lists(items[:, None]), counts)
-    return [
-        with_bounds(empty_itemsets(baskets), baskets, baskets),
-        with_bounds(singles, np.zeros(len(items)), baskets[groups]),
-    ]
+    return with_bounds(singles, np.zeros(len(items)), baskets[groups])
 
 
-def dfndi(partitions: Partitions, census: Census, request: Request, variant: Variant = Variant()) -> pa.Table:
-    """Return the non-derivable itemsets, with the columns `lower_bound` and `upper_bound`."""
-    control = partitions.control
-    vocabulary = make_vocabulary(census, request, partitions.n_items, variant.by_cover_size)
-    sis = build_sis(partitions, census, vocabulary)
-    labels = vocabulary.items if request.labels is None else request.labels[vocabulary.items]
-    tables = shortest_rows(census.baskets, owners(vocabulary.starts), labels, vocabulary.counts)
-    longer = _search(sis, request, control, variant, _FIRST_TRIE, sum(map(len, tables)))
-    return pa.concat_tables([*tables, *_in_branch_order(longer)])
-
-
-def _in_branch_order(tables: list[pa.Table]) -> list[pa.Table]:
+def _in_branch_order(found: pa.Table) -> pa.Table:
     """Threads take the root's branches in turns. Order the rows so that the number of threads does not show."""
-    if not tables:
-        return []
-    found = pa.concat_tables(tables)
+    if "branch" not in found.column_names:
+        return found
     branches, found = to_numpy(found["branch"]), found.drop_columns("branch")
     bounds = np.concatenate([[0], np.flatnonzero(branches[1:] != branches[:-1]) + 1, [len(branches)]])
     if len(bounds) > len(found) // 1000:  # many short runs are cheaper to copy than to refer to
-        return [take(found, np.argsort(-branches, kind="stable"))]
-    return [found[bounds[run] : bounds[run + 1]] for run in np.argsort(-branches[bounds[:-1]], kind="stable")]
+        return take(found, np.argsort(-branches, kind="stable"))
+    runs = np.argsort(-branches[bounds[:-1]], kind="stable")
+    return pa.concat_tables(found[bounds[run] : bounds[run + 1]] for run in runs)
 
 
-def _search(sis: Sis, request: Request, control: Control, variant: Variant, room: int, rows: int) -> list[pa.Table]:
-    """The trie cannot move while threads read it, so when it fills up the search starts again with a larger one."""
-    allowance = Allowance(request.max_rows, control.result_bytes)
-    allowance.spend(rows, 0)
-    most = min(control.result_bytes // _Searcher.row_bytes, 2**30)
-    trie = _new_trie(sis.vocabulary, min(room, most), variant)
-    try:
-        return run_search(sis, control, lambda: _Searcher(trie, sis, request, control, allowance), in_turns=True)
-    except _TrieFull:
-        if room >= most:
-            raise TooManyResults from None
-    return _search(sis, request, control, variant, 16 * room, rows)
+@dataclass(frozen=True)
+class Nonderivable(Kind):
+    """Gives the non-empty ones, with the columns `lower_bound` and `upper_bound`."""
+
+    max_rule_depth: int = MAX_BASKET_LENGTH
+
+    @property
+    def sets_perfect_aside(self) -> bool:  # type: ignore[override]
+        """An item in every basket makes its supersets derivable by a rule of depth 2."""
+        return self.max_rule_depth > 1
+
+    def no_rows(self) -> pa.Table:
+        return with_bounds(no_itemsets(), np.empty(0), np.empty(0))
+
+    def new_trie(self, vocabulary: Vocabulary, room: int) -> Trie:
+        groups, group_of = vocabulary.groups, owners(vocabulary.starts)[vocabulary.is_live]
+        used = len(groups) + len(vocabulary.items)
+        nodes = allocate(used + room, TRIE_NODE)
+        nodes[:used] = 0
+        roots, live = nodes[: len(groups)], groups["live"]
+        roots["count"], roots["first"], roots["children"] = groups["count"], len(groups) + groups["first_code"], live
+        roots["low_ranks"] = np.where(live >= 64, -1, (1 << np.minimum(live, 63)) - 1)
+        ranks = (groups["first_code"] + live - 1)[group_of] - np.flatnonzero(vocabulary.is_live)
+        singles = roots["first"][group_of] + ranks
+        nodes["rank"][singles], nodes["count"][singles] = ranks, vocabulary.counts[vocabulary.is_live]
+        finished, extras = np.zeros(len(vocabulary.items), np.int64), np.empty(0, np.int32)
+        return Trie(nodes, np.array([used]), finished, extras, negates=True, support_first=True)
+
+    def in_memory(self, sis: Sis, partitions: Partitions, census: Census, request: Request, gather: Gather) -> pa.Table:
+        """The trie cannot move while threads read it, so when it fills up the search starts again with a larger one."""
+        control, vocabulary = partitions.control, sis.vocabulary
+        labels = vocabulary.items if request.labels is None else request.labels[vocabulary.items]
+        singles = _single_items(census.baskets, owners(vocabulary.starts), labels, vocabulary.counts)
+        singles = singles.append_column("branch", to_arrow(np.full(len(singles), _SINGLES_BRANCH, np.int32)))
+
+        def produce(room: int, sink: Sink) -> None:
+            sink((-1,), singles)
+            new_searcher = partial(
+                _Searcher, self.new_trie(vocabulary, room), self.max_rule_depth, sis, request, control
+            )
+            run_search(
+                control, plan_tasks(sis, control.threads, in_turns=True, shares_children=False), new_searcher, sink
+            )
+
+        room, most = _FIRST_TRIE, min(control.result_bytes // _ROW_BYTES, 2**30)
+        while True:
+            try:
+                return _in_branch_order(gather(partial(produce, min(room, most))))
+            except _TrieFull:
+                if room >= most:
+                    raise TooManyResults from None
+            room *= 16
+
+    def out_of_core(self, partitions: Partitions, census: Census, request: Request, gather: Gather) -> pa.Table:
+        """Level-wise NDI. Counts come from the frequent itemsets if those fit, and else from a pass for each size."""
+        control, longest = partitions.control, int(census.baskets.max()).bit_length() + 1
+        longest = longest if self.max_rule_depth > longest else MAX_BASKET_LENGTH
+        try:
+            wanted = Request(request.min_counts, min_size=2, max_size=longest, is_trial=True)
+            frequent = FREQUENT.out_of_core(partitions, census, wanted, gathering_candidates(FREQUENT, control))
+            count = partial(_look_up, Family(frequent, control))
+        except TooManyResults:
+            wanted = replace(wanted, max_size=2, is_trial=False)
+            frequent = FREQUENT.out_of_core(partitions, census, wanted, gathering_all(FREQUENT, control))
+            count = partial(count_in_own_group, partitions)
+        pairs = take(frequent, sizes_of(frequent["itemset"]) == 2)
+
+        def produce(sink: Sink) -> None:
+            for number, table in enumerate(self._levels(census, request, pairs, count, control)):
+                sink((number,), table)
+
+        return gather(produce)
+
+    def _levels(
+        self, census: Census, request: Request, pairs: pa.Table, count: partial[Array], control: Control
+    ) -> Iterator[pa.Table]:
+        is_frequent = census.is_frequent(request.min_counts)
+        groups, items, counts = census.groups[is_frequent], census.items[is_frequent], census.counts[is_frequent]
+        yield _single_items(census.baskets, groups, items, counts)
+        for group in np.unique(to_numpy(pairs["group"])):
+            own = np.flatnonzero(groups == group)
+            own = own[np.argsort(items[own])]
+            levels = Levels(int(census.baskets[group]), items[own], counts[own], control, self.max_rule_depth)
+            own_pairs = from_lists(take(pairs["itemset"], to_numpy(pairs["group"]) == group))[1].reshape(-1, 2)
+
+            def count_own(itemsets: pa.Array, group: int = group) -> Array:
+                return count(table_of(group=np.full(len(itemsets), group, np.int32), itemset=itemsets))
+
+            for itemsets, found, *bounds in levelwise_ndi(levels, own_pairs, int(request.min_counts[group]), count_own):
+                yield with_bounds(itemset_table(np.full(len(found), group), itemsets, found), *bounds)
+
+
+def _look_up(frequent: Family, table: pa.Table) -> Array:
+    """An itemset that is not frequent gets the count 0."""
+    numbers = frequent.numbers_of(table["itemset"], to_numpy(table["group"]))
+    return np.where(numbers == ABSENT, 0, frequent.counts[numbers])

@@ -13,12 +13,12 @@ import pyarrow as pa
 
 from sqlmine.kernels.ndi.levelwise import Deduced, Lattice, apply_rules, deduce_bounds, extend_itemsets
 from sqlmine.kernels.support.machine import INT_LANES
-from sqlmine.mining.data.family import chunks
+from sqlmine.limits import MAX_BASKET_LENGTH
 from sqlmine.mining.data.itemsets import same_size_lists
 from sqlmine.mining.ndi.deduction import deduction_plan
-from sqlmine.mining.runtime.arrays import Array, allocate, grown
-from sqlmine.mining.runtime.control import Allowance, Control
-from sqlmine.options import MAX_BASKET_LENGTH
+from sqlmine.mining.runtime.arrays import Array, allocate, chunks, grown
+from sqlmine.mining.runtime.control import Control
+from sqlmine.mining.runtime.results import Allowance
 
 _CANDIDATE_LINKS = 1 << 19  # the size of one batch of candidates
 
@@ -50,7 +50,7 @@ class Levels:
         self.lattice.counts[0] = baskets
         self.items = np.empty((1, 0), np.int32)  # of the newest level, which is itemsets `first` to `end`
         self.first, self.end = 0, 1
-        self._memory = Allowance(None, control.search_bytes)
+        self._memory = Allowance(None, control.result_bytes)
         singles = Candidates(np.zeros((len(items), 1), np.int32), items[:, None])
         self.add([(singles, counts, (counts == baskets).astype(np.int64))])
 

@@ -7,8 +7,9 @@ import pyarrow as pa
 
 from sqlmine.errors import InputError, LimitError
 from sqlmine.kernels.data.family import ABSENT
+from sqlmine.limits import MAX_BASKETS, MAX_BOUNDS_LENGTH
 from sqlmine.mining.data.baskets import Baskets
-from sqlmine.mining.data.family import RepeatedItemset, immediate_subsets, indexed, numbers_in
+from sqlmine.mining.data.family import Family, immediate_subsets
 from sqlmine.mining.data.itemsets import (
     concatenated,
     distinct,
@@ -18,11 +19,12 @@ from sqlmine.mining.data.itemsets import (
     sizes_of,
 )
 from sqlmine.mining.data.partitions import Partitions
+from sqlmine.mining.job import Job, Result
 from sqlmine.mining.matching.containment import count_in_every_group
 from sqlmine.mining.ndi.levelwise import Candidates, Levels
 from sqlmine.mining.runtime.arrays import Array, from_lists, table_of, take, to_numpy, whole
-from sqlmine.mining.runtime.control import Allowance, Control
-from sqlmine.options import MAX_BASKETS, MAX_BOUNDS_LENGTH
+from sqlmine.mining.runtime.control import Control
+from sqlmine.mining.runtime.results import Allowance
 
 
 class Summary:
@@ -43,10 +45,9 @@ class Summary:
         mixed = InputError("summary mixes groups or results: pass all the rows of one, the empty itemset included.")
         if sizes.min() > 0 or np.ptp(thresholds) or np.any(counts[sizes > 0] < max(thresholds[0], 1)):
             raise mixed
-        try:
-            self._index = indexed(self.table, control)
-        except RepeatedItemset:
-            raise mixed from None
+        self._index = Family(self.table, control)
+        if len(self._index) < len(rows):
+            raise mixed
         self.baskets, self.min_count, self.control = int(counts[sizes == 0][0]), int(thresholds[0]), control
         singles = distinct(take(self.table, sizes == 1), "itemset")
         items, item_counts = from_lists(singles["itemset"])[1], to_numpy(singles["count"])
@@ -61,7 +62,7 @@ class Summary:
         counts, rules = self.levels.by_inherited_rules(candidates)
         if np.any(is_free := rules == 0):
             free = candidates if is_free.all() else candidates[is_free]
-            numbers = numbers_in(self._index, free.itemsets)
+            numbers = self._index.numbers_of(free.itemsets)
             deduced = self.levels.bounds(free.links, np.where(numbers == ABSENT, -1, self._index.counts[numbers]))
             counts[is_free], rules[is_free] = deduced.counts, deduced.rules
         is_frequent = counts >= self.min_count
@@ -94,18 +95,18 @@ class Summary:
         as_baskets = Baskets(
             *from_lists(patterns), np.ones(len(patterns), np.int32), np.array([0, len(patterns)]), n_items
         )
-        inside = Partitions.holding(as_baskets, Control(cancelled=self.control.cancelled))
+        inside = Partitions.holding(as_baskets, Control(gate=self.control.gate))
         empty = empty_itemsets(np.array([self.baskets]))
         subsets = self._expand(lambda candidates: candidates[count_in_every_group(inside, candidates.itemsets)[0] > 0])
-        known = indexed(concatenated([empty, *subsets]), self.control)  # numbered as the lattice is
+        known = Family(concatenated([empty, *subsets]), self.control)  # numbered as the lattice is
 
-        numbers = numbers_in(known, patterns)
+        numbers = known.numbers_of(patterns)
         lower = np.where(numbers == ABSENT, 0, known.counts[numbers])
         upper = np.where(numbers == ABSENT, self.min_count - 1, lower)
         for size in np.unique(sizes[numbers == ABSENT]):
             rows = np.flatnonzero((numbers == ABSENT) & (sizes == size))
             table = table_of(group=np.zeros(len(rows), np.int32), itemset=take(patterns, rows))
-            links = numbers_in(known, whole(immediate_subsets(table)["itemset"])).reshape(-1, size)
+            links = known.numbers_of(whole(immediate_subsets(table)["itemset"])).reshape(-1, size)
             on_border = np.all(links != ABSENT, axis=1)
             deduced = self.levels.bounds(links[on_border])
             lower[rows[on_border]], upper[rows[on_border]] = (
@@ -113,3 +114,13 @@ class Summary:
                 np.minimum(deduced.upper, self.min_count - 1),
             )
         return table_of(itemset=patterns, lower_bound=lower.astype(np.int32), upper_bound=upper.astype(np.int32))
+
+
+def expand_itemsets(job: Job) -> Result:
+    summary = Summary(job.tables["summary"], job.control)
+    return Result(summary.frequent_itemsets(job.options.get("max_results")), {"baskets": np.array([summary.baskets])})
+
+
+def support_bounds(job: Job) -> Result:
+    itemsets = whole(distinct(job.tables["patterns"], "itemset")["itemset"])
+    return Result(Summary(job.tables["summary"], job.control).support_bounds(itemsets, job.n_items))

@@ -1,136 +1,153 @@
-"""Association rules: mine the itemsets, link them to their subsets, and split each into two sides."""
+"""Association rules: mine the itemsets that can give one, and split them, all together or a batch at a time."""
 
 from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.kernels.data.family import Family
-from sqlmine.kernels.rules.splitting import MAY_FOLLOW, MAY_PRECEDE, STACK_LENGTH, Filters, find_rules
+from sqlmine.kernels.rules.splitting import MAY_FOLLOW
 from sqlmine.mining.data.census import Census
-from sqlmine.mining.data.family import chunks, closed_downward, members
-from sqlmine.mining.data.itemsets import empty_itemsets, list_ranks, places_in_groups, sizes_of
+from sqlmine.mining.data.itemsets import best_first, list_ranks, no_itemsets, sizes_of
 from sqlmine.mining.data.partitions import Partitions
-from sqlmine.mining.itemsets.miner import mine
-from sqlmine.mining.itemsets.top import has_enough
-from sqlmine.mining.matching.containment import count_in_own_group
-from sqlmine.mining.runtime.arrays import Array, allocate, flags, table_of, take, to_numpy
-from sqlmine.mining.runtime.control import Allowance, check_rows, check_size
+from sqlmine.mining.itemsets.frequent import FREQUENT
+from sqlmine.mining.itemsets.kind import gathering_candidates
+from sqlmine.mining.itemsets.miner import Miner
+from sqlmine.mining.itemsets.sifting import Counter, sifted
+from sqlmine.mining.itemsets.top import has_enough, lowering_thresholds
+from sqlmine.mining.rules.splitting import RuleSettings, Splitter
+from sqlmine.mining.rules.thresholds import just_below
+from sqlmine.mining.runtime.arrays import Array, take, to_numpy
+from sqlmine.mining.runtime.control import Control
+from sqlmine.mining.runtime.results import Allowance, Best, Producer, Sink, check_rows, collect
+from sqlmine.mining.runtime.signals import TooManyResults
 from sqlmine.mining.search.request import NEVER, Request
-from sqlmine.options import Options
 
-_HAIR = 1e-12  # far above the rounding error of a ratio of doubles
-
-
-def _at_least(numerators: Array, denominators: Array, threshold: Fraction) -> Array:
-    """Compare ratios exactly. Doubles settle all but the few distinct ratios within a hair of the threshold."""
-    gaps = numerators / denominators - _as_float(threshold)
-    passes, close = gaps > 0, np.flatnonzero(np.abs(gaps) <= _HAIR * _as_float(threshold))
-    divisors = np.gcd(numerators[close], denominators[close])
-    ratios, which = np.unique(
-        [numerators[close] // divisors, denominators[close] // divisors], axis=1, return_inverse=True
-    )
-    passes[close] = np.array([Fraction(*ratio) >= threshold for ratio in ratios.T.tolist()], bool)[which]
-    return passes
+_LEAST_RULE_BYTES = 36  # and 4 for each item
+_MOST_RANKED_ITEMSETS = 1 << 16  # past this, ranking the itemsets costs more than sifting all above a threshold
 
 
-def _as_float(threshold: Fraction) -> float:
-    return float(min(threshold, Fraction(2**62)))
+def _best_rules(rules: pa.Table, top: int) -> pa.Table:
+    """Rules rank as their itemsets do, and then by antecedent."""
+    return best_first(take(rules, np.argsort(list_ranks(rules["antecedent"]), kind="stable")), top)
 
 
-def _sides(options: Options, n_items: int) -> Array:
-    allowed = [
-        np.ones(n_items, np.int32) if side is None else flags(side, n_items)
-        for side in (options.antecedent_in, options.consequent_in)
-    ]
-    return allowed[0] * MAY_PRECEDE + allowed[1] * MAY_FOLLOW
+class RuleMiner:
+    """Gives the columns `group, antecedent, consequent, count, antecedent_count, consequent_count`."""
 
-
-def _split(family: Family, wholes: Array, filters: Filters, options: Options, allowance: Allowance) -> pa.Table:
-    """Return the rules of these itemsets, with the number of each rule's itemset as `whole`."""
-    found, stack, room = [np.empty((0, 3), np.int32)], np.empty(6 * STACK_LENGTH, np.int32), 1 << 18
-    while len(wholes):
-        out = allocate(3 * room, np.int32)
-        done, rules = find_rules(family, filters, wholes, stack, out)
-        found.append(out[: 3 * rules].reshape(-1, 3))
-        wholes, room = wholes[done:], room * (1 if done else 4)
-        check_size(24 * sum(map(len, found)), allowance.size)
-    wholes, *sides = np.concatenate(found).T.copy()
-    (antecedents, antecedent_counts), (consequents, consequent_counts) = (members(family, side) for side in sides)
-    groups, counts = family.groups.take(wholes), family.counts.take(wholes)
-    rules = table_of(
-        group=groups,
-        antecedent=antecedents,
-        consequent=consequents,
-        count=counts,
-        antecedent_count=antecedent_counts,
-        consequent_count=consequent_counts,
-        whole=wholes,
-    )
-    passes, wide_counts = np.ones(len(rules), bool), counts.astype(np.int64)
-    if options.min_confidence:
-        passes &= _at_least(wide_counts, antecedent_counts, options.min_confidence)
-    if options.min_lift:
-        expected = antecedent_counts.astype(np.int64) * consequent_counts
-        passes &= _at_least(wide_counts * filters.baskets[groups], expected, options.min_lift)
-    rules = rules if passes.all() else take(rules, passes)
-    allowance.spend(len(rules), rules.nbytes + 24 * len(rules))  # DuckDB adds the measures
-    return rules
-
-
-def _rules_of(
-    partitions: Partitions,
-    census: Census,
-    itemsets: pa.Table,
-    options: Options,
-    max_rows: int | None,
-) -> pa.Table:
-    control, sizes = partitions.control, sizes_of(itemsets["itemset"])
-    control.progress = "making rules", None
-    with_empty = pa.concat_tables([itemsets, empty_itemsets(census.baskets)])
-    family = closed_downward(with_empty, lambda missing: count_in_own_group(partitions, missing), control)
-    wholes = np.flatnonzero(sizes >= max(options.min_size, 2)).astype(np.int32)
-    filters = Filters(
-        min_confidence=_as_float(options.min_confidence) * (1 - _HAIR),
-        min_lift=_as_float(options.min_lift) * (1 - _HAIR),
-        max_consequent_size=options.max_consequent_size,
-        prune_redundant=options.prune_redundant,
-        sides=_sides(options, partitions.n_items),
-        baskets=census.baskets.astype(np.int32),
-    )
-    allowance = Allowance(max_rows, control.result_bytes)
-    is_costly = options.prune_redundant or options.max_consequent_size > 1
-    step = max((1 << 22) >> int(sizes.max(initial=0)), 1) if is_costly else 1 << 15
-    pieces = [wholes[first:end] for first, end in chunks(len(wholes), min(step, 1 << 15))] or [wholes]
-    return pa.concat_tables(control.map(lambda piece: _split(family, piece, filters, options, allowance), pieces))
-
-
-def association_rules(partitions: Partitions, census: Census, request: Request, options: Options) -> pa.Table:
-    """Return the columns `group, antecedent, consequent, count, antecedent_count, consequent_count`."""
-    unusable = np.flatnonzero(_sides(options, partitions.n_items) == 0).tolist()
-    anchors = options.consequent_in if options.consequent_in is not None else options.antecedent_in
-    wanted = replace(request, excluding=(*request.excluding, *unusable), anchors=anchors, max_rows=None, labels=None)
-    if not options.top:
-        # Shorter itemsets make no rules, but finding them now is cheaper than counting them later.
-        itemsets = mine(partitions, census, wanted if wanted.min_size > 3 else replace(wanted, min_size=1))
-        return _rules_of(partitions, census, itemsets, options, request.max_rows).drop_columns("whole")
-
-    # Rules rank as their itemsets do, so the best rules come from the best itemsets: take more until there are enough.
-    tables: list[pa.Table] = []
-    wanted = replace(wanted, min_size=max(wanted.min_size, 2), top=options.top)
-    while np.any(wanted.min_counts < NEVER) or not tables:
-        itemsets = mine(partitions, census, wanted)
-        rules = _rules_of(partitions, census, itemsets, options, None)
-        is_exhausted = ~has_enough(itemsets, partitions.n_groups, wanted.top or 0)
-        is_done = is_exhausted | has_enough(rules, partitions.n_groups, options.top)
-        tables.append(take(rules, is_done[to_numpy(rules["group"])]))
-        wanted = replace(
-            wanted, min_counts=np.where(is_done, NEVER, wanted.min_counts), top=4 * (wanted.top or 0) + 100
+    def __init__(self, partitions: Partitions, census: Census, request: Request, options: RuleSettings) -> None:
+        self._census, self._options, self._control = census, options, partitions.control
+        self._sides, self._max_results = options.sides(partitions.n_items), request.max_results
+        unusable = np.flatnonzero(self._sides == 0).tolist()
+        self._request = replace(
+            request,
+            min_size=max(request.min_size, 2),
+            excluding=(*request.excluding, *unusable),
+            anchors=self._anchors(request),
+            max_results=None,
+            labels=None,
         )
-    rules = pa.concat_tables(tables)
-    groups = to_numpy(rules["group"])
-    order = np.lexsort((list_ranks(rules["antecedent"]), to_numpy(rules["whole"]), groups))
-    rules = take(rules.drop_columns("whole"), order[places_in_groups(groups[order]) < options.top])
-    check_rows(len(rules), request.max_rows)
-    return rules
+        self._miner = Miner(FREQUENT, partitions, census, self._request)
+        self._count = Counter(partitions, census, request.min_counts)
+
+    @cached_property
+    def _ceilings(self) -> Array:
+        """By group: a lift of L needs each side in at most N / L baskets."""
+        return (self._census.baskets / max(just_below(self._options.min_lift), 1)).astype(np.int64)
+
+    def _anchors(self, request: Request) -> tuple[int, ...] | None:
+        """Items of which every rule has one."""
+        options, census = self._options, self._census
+        if options.max_consequent_size == 1:
+            is_frequent = census.is_frequent(request.min_counts)
+            may_follow = (self._sides[census.items] & MAY_FOLLOW > 0) & (census.counts <= self._ceilings[census.groups])
+            if not may_follow[is_frequent].all():
+                return tuple(np.unique(census.items[is_frequent & may_follow]).tolist())
+        return options.consequent_in if options.consequent_in is not None else options.antecedent_in
+
+    def _split(self, itemsets: pa.Table, control: Control, with_itemset: bool, sink: Sink) -> None:
+        arguments = self._request.min_size, self._options, self._sides, self._census.baskets
+        splitter = Splitter(itemsets, *arguments, partial(self._count, control=control), control)
+        for number, rules in enumerate(splitter.rules(with_itemset)):
+            sink((number,), rules)
+
+    def _no_rules(self, with_itemset: bool) -> pa.Table:
+        none = no_itemsets()
+        columns = dict.fromkeys(["antecedent", "consequent"], none["itemset"])
+        columns |= dict.fromkeys(["count", "antecedent_count", "consequent_count"], none["count"])
+        return pa.table({"group": none["group"]} | columns | ({"itemset": none["itemset"]} if with_itemset else {}))
+
+    def _sifting(self, with_itemset: bool, produce: Producer) -> Producer:
+        return sifted(
+            produce, lambda batch, control, sink: self._split(batch, control, with_itemset, sink), self._control
+        )
+
+    def rules(self) -> pa.Table:
+        table = self._best(self._request.top) if self._request.top else self._all()
+        check_rows(len(table), self._max_results)
+        return table
+
+    def _all(self) -> pa.Table:
+        request, control, miner = self._request, self._control, self._miner
+        try:
+            # Shorter itemsets make no rules, but finding them now is cheaper than counting them later.
+            with_subsets = request if request.min_size > 3 else replace(request, min_size=1)
+            itemsets = miner.gathered(with_subsets, gathering_candidates(FREQUENT, control))
+        except TooManyResults:
+            itemsets = None
+        if itemsets is not None:
+            control.progress = "making rules", None
+            split = partial(self._split, best_first(itemsets) if miner.sorts else itemsets, control, False)
+            return collect(split, control, self._no_rules(False), self._max_results)
+        self._refuse_if_surely_too_many()
+        sorts, no_rules = miner.sorts, self._no_rules(miner.sorts)
+        rules = miner.gathered(
+            replace(request, is_streamed=True),
+            lambda produce: collect(self._sifting(sorts, produce), control, no_rules, self._max_results),
+        )
+        return best_first(rules).drop_columns("itemset") if sorts else rules
+
+    def _refuse_if_surely_too_many(self) -> None:
+        """With nothing to pass, each item of each itemset makes a rule, and counting itemsets is far quicker."""
+        if replace(self._options, max_consequent_size=1) != RuleSettings(min_confidence=Fraction(0)):
+            return
+        allowance = Allowance(self._max_results, self._control.result_bytes)
+
+        def count(produce: Producer) -> pa.Table:
+            def spend(sizes: Array) -> None:
+                allowance.spend(int(sizes.sum()), int(sizes @ (_LEAST_RULE_BYTES + 4 * sizes)))
+
+            produce(lambda place, batch: spend(sizes_of(batch["itemset"])))
+            return no_itemsets()
+
+        self._miner.gathered(self._request, count)
+
+    def _best(self, top: int) -> pa.Table:
+        """The best rules come from the best itemsets: take more of those until they suffice, or are too many."""
+        request, control, n_groups = self._request, self._control, len(self._census.baskets)
+        tables, ceilings = [], self._census.commonest()
+
+        def keep_best(produce: Producer) -> pa.Table:
+            best = Best(partial(_best_rules, top=top), control)
+            produce(best.put)
+            return best.rows(self._no_rules(True))
+
+        while not tables or (np.any(request.min_counts < NEVER) and request.top <= _MOST_RANKED_ITEMSETS + 8 * top):
+            itemsets = self._miner.rows(FREQUENT.narrowed(self._census, request))
+            rules = keep_best(partial(self._split, itemsets, control, True))
+            is_done = ~has_enough(itemsets, n_groups, request.top or 0) | has_enough(rules, n_groups, top)
+            tables.append(take(rules, is_done[to_numpy(rules["group"])]))
+            np.minimum.at(ceilings, to_numpy(itemsets["group"]), to_numpy(itemsets["count"]))
+            more = 8 * (request.top or 0) + 100
+            request = replace(request, min_counts=np.where(is_done, NEVER, request.min_counts), top=more)
+
+        def attempt(min_counts: Array, may_give_up: bool) -> pa.Table:
+            step = replace(request, min_counts=min_counts, top=None, is_streamed=True)
+            with control.in_stage("lowering the threshold for top"):
+                return self._miner.gathered(step, lambda produce: keep_best(self._sifting(True, produce)))
+
+        if np.any(request.min_counts < NEVER):
+            ceilings = np.where(request.min_counts < NEVER, np.minimum(ceilings, self._ceilings), NEVER)
+            tables.append(lowering_thresholds(attempt, ceilings, request.min_counts, top, 0.9))
+        return _best_rules(pa.concat_tables(tables), top).drop_columns("itemset")

@@ -6,13 +6,14 @@ Arrow's own converters import pandas when it is installed, which would add a thi
 import mmap
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray
-_MAPPED_BYTES, _HUGE_PAGE_BYTES = 1 << 21, 1 << 21
+_MAPPED_BYTES = 1 << 21  # one huge page
 ITEMSET = pa.large_list(pa.int32())
 
 
@@ -34,11 +35,13 @@ def to_numpy(column: pa.Array | pa.ChunkedArray) -> Array:
     return np.frombuffer(column.buffers()[1] or b"", dtype, len(column), column.offset * dtype.itemsize)
 
 
-def to_lists(offsets: Array, items: Array) -> pa.Array:
+def lists_of(offsets: Array, values: pa.Array) -> pa.Array:
     buffers = [None, pa.py_buffer(np.ascontiguousarray(offsets, np.int64))]
-    return pa.Array.from_buffers(
-        ITEMSET, len(offsets) - 1, buffers, children=[to_arrow(items.astype(np.int32, copy=False))]
-    )
+    return pa.Array.from_buffers(pa.large_list(values.type), len(offsets) - 1, buffers, children=[values])
+
+
+def to_lists(offsets: Array, items: Array) -> pa.Array:
+    return lists_of(offsets, to_arrow(items.astype(np.int32, copy=False)))
 
 
 def from_lists(column: pa.Array | pa.ChunkedArray) -> tuple[Array, Array]:
@@ -49,7 +52,7 @@ def from_lists(column: pa.Array | pa.ChunkedArray) -> tuple[Array, Array]:
     return offsets - offsets[0] if offsets[0] else offsets, values
 
 
-def take(data: pa.Array | pa.Table, rows: Array) -> pa.Array | pa.Table:
+def take(data: Any, rows: Array) -> Any:
     """Select rows by position or by a mask."""
     return data.take(to_arrow(np.flatnonzero(rows) if rows.dtype == bool else rows))
 
@@ -57,6 +60,10 @@ def take(data: pa.Array | pa.Table, rows: Array) -> pa.Array | pa.Table:
 def table_of(**columns: Array | pa.Array) -> pa.Table:
     arrays = [to_arrow(column) if isinstance(column, np.ndarray) else column for column in columns.values()]
     return pa.Table.from_arrays(arrays, list(columns))
+
+
+def batch_of(table: pa.Table) -> pa.RecordBatch:
+    return pa.RecordBatch.from_arrays([whole(column) for column in table.columns], schema=table.schema)
 
 
 def starts_of(lengths: Array) -> Array:
@@ -71,6 +78,10 @@ def sums_between(values: Array, offsets: Array) -> Array:
     sums, is_filled = np.zeros(len(offsets) - 1, np.int64), offsets[1:] > offsets[:-1]
     sums[is_filled] = np.add.reduceat(values, offsets[:-1][is_filled], dtype=np.int64)
     return sums
+
+
+def chunks(length: int, step: int) -> list[tuple[int, int]]:
+    return [(first, min(first + step, length)) for first in range(0, length, step)]
 
 
 def owners(offsets: Array) -> Array:
@@ -107,9 +118,8 @@ def allocate(length: int, dtype: DTypeLike) -> Array:
         pages = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
     except OSError as error:
         raise MemoryError from error
-    if size >= _HUGE_PAGE_BYTES:
-        with suppress(AttributeError, OSError):  # Linux only
-            pages.madvise(mmap.MADV_HUGEPAGE)
+    with suppress(AttributeError, OSError):  # Linux only
+        pages.madvise(mmap.MADV_HUGEPAGE)
     return np.frombuffer(pages, dtype)
 
 

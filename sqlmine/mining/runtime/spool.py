@@ -3,14 +3,25 @@
 import os
 import tempfile
 import threading
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+import weakref
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import IO
 
 import pyarrow as pa
 
 from sqlmine.errors import LimitError
+from sqlmine.mining.runtime.budget import Budget
+
+
+@dataclass(frozen=True)
+class TempSettings:
+    """DuckDB's settings for temporary files."""
+
+    directory: str | None = None  # None for the system's
+    max_bytes: int = 2**62
+    is_encrypted: bool = False
 
 
 def _nameless_file(directory: str | None) -> IO[bytes]:
@@ -29,21 +40,31 @@ def _nameless_file(directory: str | None) -> IO[bytes]:
     return file
 
 
-class Spool:
-    """Record batches, filed by bucket number. Threads may share it."""
+def _discard(file: IO[bytes], budget: Budget, sizes: list[int]) -> None:
+    with budget.lock:
+        budget.spooled_bytes -= sum(sizes)
+    with suppress(OSError):  # closing retries a write that failed, and that was reported
+        file.close()
 
-    def __init__(self, directory: str | None) -> None:
-        if directory == "":
+
+class Spool:
+    """Threads may share it. The file is closed when the spool and all that it handed out are gone."""
+
+    def __init__(self, settings: TempSettings, budget: Budget) -> None:
+        if settings.directory == "":
             raise LimitError(
                 "Partitions need a place on disk, but temp_directory is empty: set it, or raise memory_limit."
             )
-        self._directory = directory
-        self._lock = threading.Lock()
-        self._places: defaultdict[int, list[tuple[int, int, pa.Schema]]] = defaultdict(list)
-        self._end = 0
-        self.rows: defaultdict[int, int] = defaultdict(int)
+        if settings.is_encrypted:
+            raise LimitError(
+                "Partitions need a place on disk, and sqlmine cannot encrypt them as temp_file_encryption asks: "
+                "raise memory_limit and leave partitions out, or turn that setting off."
+            )
+        self._settings, self._budget, self._lock = settings, budget, threading.Lock()
+        self._end, self._sizes = 0, list[int]()
         with self._naming_the_cause():
-            self._file = _nameless_file(directory)
+            self._file = _nameless_file(settings.directory and os.path.expanduser(settings.directory))
+        weakref.finalize(self, _discard, self._file, budget, self._sizes)
 
     @contextmanager
     def _naming_the_cause(self) -> Iterator[None]:
@@ -51,28 +72,49 @@ class Spool:
             yield
         except OSError as error:
             raise LimitError(
-                f"Cannot spool partitions under {self._directory!r}: {error.strerror}. "
+                f"Cannot spool partitions under {self._settings.directory!r}: {error.strerror}. "
                 "Free some space, or point temp_directory at another folder."
             ) from error
 
-    def write(self, schema: pa.Schema, batches: Iterable[tuple[int, pa.RecordBatch]]) -> None:
-        messages = [(bucket, batch, batch.serialize()) for bucket, batch in batches if len(batch)]
+    def _reserve(self, size: int) -> None:
+        with self._budget.lock:
+            if self._budget.spooled_bytes + size > self._settings.max_bytes:
+                raise LimitError("Partitions need more disk than max_temp_directory_size: raise it, or memory_limit.")
+            self._budget.spooled_bytes += size
+            self._sizes.append(size)
+
+    def write(self, batch: pa.RecordBatch) -> "Spooled":
+        message = batch.serialize(pa.system_memory_pool())
+        self._reserve(message.size)
         with self._lock, self._naming_the_cause():
-            self._file.seek(self._end)
-            for bucket, batch, message in messages:
-                self._file.write(message)
-                self._places[bucket].append((self._end, message.size, schema))
-                self._end += message.size
-                self.rows[bucket] += len(batch)
+            start = self._file.seek(self._end)
+            self._file.write(message)
             self._file.flush()
+            self._end += message.size
+        return Spooled(self, start, message.size, batch.schema)
 
-    def read(self, bucket: int) -> Iterator[pa.RecordBatch]:
-        for start, size, schema in self._places.get(bucket, ()):
-            with self._lock, self._naming_the_cause():
-                self._file.seek(start)
-                message = self._file.read(size)
-            yield pa.ipc.read_record_batch(pa.py_buffer(message), schema)
+    def read(self, start: int, size: int) -> pa.Buffer:
+        message = pa.allocate_buffer(size)
+        with self._lock, self._naming_the_cause():
+            self._file.seek(start)
+            self._file.readinto(memoryview(message))  # type: ignore[attr-defined]
+        return message
 
-    def close(self) -> None:
-        with self._lock, suppress(OSError):  # closing retries a write that failed, and that was reported
-            self._file.close()
+
+@dataclass(frozen=True, slots=True)
+class Spooled:
+    """A record batch on disk."""
+
+    spool: Spool
+    start: int
+    size: int
+    schema: pa.Schema
+
+
+Piece = Spooled | pa.RecordBatch  # on a cluster also a future, which Dask turns into the batch before a task sees it
+
+
+def loaded(piece: Piece) -> pa.RecordBatch:
+    if isinstance(piece, Spooled):
+        return pa.ipc.read_record_batch(piece.spool.read(piece.start, piece.size), piece.schema)
+    return piece

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from sqlmine.limits import MAX_BASKET_LENGTH, MAX_BASKETS
 from sqlmine.mining.runtime.arrays import Array
-from sqlmine.options import MAX_BASKET_LENGTH, MAX_BASKETS
 
 NEVER = MAX_BASKETS + 1  # a threshold that switches a group off
 
@@ -12,22 +12,22 @@ NEVER = MAX_BASKETS + 1  # a threshold that switches a group off
 class Request:
     """Items are codes. A code of -1 is an item that no basket has."""
 
-    kind: str
     min_counts: Array  # by group
     min_size: int = 1
     max_size: int = MAX_BASKET_LENGTH
     top: int | None = None
-    max_rows: int | None = None
+    max_results: int | None = None
     containing: tuple[int, ...] = ()
     excluding: tuple[int, ...] = ()
     anchors: tuple[int, ...] | None = None  # wanted itemsets have one of these; a few that have none may come too
-    max_rule_depth: int = MAX_BASKET_LENGTH
     labels: Array | None = None  # by code, ascending: what to write in its place
+    is_streamed: bool = False  # the rows are sifted as they come, so there cannot be too many
+    is_trial: bool = False  # the threshold is a guess: give up rather than take a slow way to many rows
 
     @property
     def is_contradictory(self) -> bool:
         return not set(self.containing).isdisjoint(self.excluding)
 
     @property
-    def tracks_excluded(self) -> bool:
-        return self.kind in ("closed", "maximal")
+    def limits_size(self) -> bool:
+        return self.max_size < MAX_BASKET_LENGTH

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
 
 from sqlmine.kernels.data.sis import Recoded, index_tidlists, merge_equal_rows, recode_baskets
 from sqlmine.kernels.search.layout import GROUP, SLACK
@@ -12,7 +11,7 @@ from sqlmine.mining.data.baskets import Baskets
 from sqlmine.mining.data.census import Census, Selection
 from sqlmine.mining.data.partitions import Partitions
 from sqlmine.mining.runtime.arrays import Array, allocate, flags, grown, owners, starts_of, table_length
-from sqlmine.mining.runtime.control import OutOfMemory
+from sqlmine.mining.runtime.signals import OutOfMemory
 from sqlmine.mining.search.request import Request
 
 _ROLES = ("excluded", "anchors", "live", "perfect", "required")
@@ -31,10 +30,12 @@ class Vocabulary:
     is_live: Array  # whether SIS has the item; those in every basket are left out
 
 
-def make_vocabulary(census: Census, request: Request, n_items: int, by_cover_size: bool = False) -> Vocabulary:
+def make_vocabulary(
+    census: Census, request: Request, n_items: int, tracks_excluded: bool, sets_perfect_aside: bool = True
+) -> Vocabulary:
     is_excluded, is_required = flags(request.excluding, n_items), flags(request.containing, n_items)
-    kept = census.counts >= request.min_counts[census.groups]
-    if not request.tracks_excluded:
+    kept = census.is_frequent(request.min_counts)
+    if not tracks_excluded:
         kept &= is_excluded[census.items] == 0
     groups, items, counts = census.groups[kept], census.items[kept], census.counts[kept]
     in_all = counts == census.selected[groups]
@@ -44,7 +45,7 @@ def make_vocabulary(census: Census, request: Request, n_items: int, by_cover_siz
         roles[flags(request.anchors, n_items)[items] == 1] = _ANCHOR
     is_unanchored = np.full(len(census.selected), request.anchors is None)
     is_unanchored[groups[in_all & (roles == _ANCHOR)]] = True  # it is no child of the root, yet may join any itemset
-    if request.kind != "nonderivable" or request.max_rule_depth > 1:
+    if sets_perfect_aside:
         roles[in_all] = _PERFECT
     roles[is_required[items] == 1] = _REQUIRED
     roles[is_excluded[items] == 1] = _EXCLUDED
@@ -60,8 +61,7 @@ def make_vocabulary(census: Census, request: Request, n_items: int, by_cover_siz
     starts = starts_of(records["required"])
     records["first_code"] = starts[:-1]
 
-    rarity = np.minimum(counts, census.selected[groups] - counts) if by_cover_size else counts
-    order = np.lexsort((items, rarity, roles, groups))
+    order = np.lexsort((items, counts, roles, groups))
     return Vocabulary(records, starts, items[order], counts[order].astype(np.int32), roles[order] <= _TAIL)
 
 
@@ -80,26 +80,33 @@ def join(baskets: Baskets, selection: Selection, items: Array, starts: Array) ->
 
 
 def merge(parts: list[Baskets], starts: Array) -> Baskets:
-    """Join baskets that are coded alike. `starts` says how many codes each group has."""
+    """Join baskets that are coded alike. `starts` says how many codes each group has. This empties `parts`."""
     own_codes = (np.arange(starts[-1]) - starts[owners(starts)]).astype(np.int32)
-    table = pa.concat_tables([part.to_table() for part in parts])
-    return join(Baskets.from_table(table, parts[-1].n_groups, parts[-1].n_items), Selection(), own_codes, starts)
+    batches, (n_groups, n_items) = [part.to_batch() for part in parts], (parts[-1].n_groups, parts[-1].n_items)
+    parts.clear()
+    together = Baskets.from_batches(batches, n_groups, n_items)
+    batches.clear()
+    return join(together, Selection(), own_codes, starts)
 
 
-def _join_partitions(partitions: Partitions, selection: Selection, vocabulary: Vocabulary) -> Baskets:
-    """Fold the partitions into one SIS. Raises OutOfMemory as soon as it is clear that it will not fit."""
+def _join_and_trim(baskets: Baskets, selection: Selection, items: Array, starts: Array) -> Baskets:
+    part = join(baskets, selection, items, starts)
+    return replace(part, items=grown(part.items, len(part.items)), weights=part.weights.copy())
+
+
+def _join_partitions(partitions: Partitions, selection: Selection, vocabulary: Vocabulary, room: int) -> Baskets:
+    """Fold the partitions into one SIS. Raises OutOfMemory as soon as it is clear that it will not fit in `room`."""
     items = np.where(vocabulary.is_live, vocabulary.items, np.int32(-1))
-    parts, room = [], partitions.control.input_bytes
-    for part in partitions.map("joining baskets", join, selection, items, vocabulary.starts):
-        parts.append(
-            part if partitions.is_resident else replace(part, items=part.items.copy(), weights=part.weights.copy())
-        )
-        size = sum(part.peak_bytes for part in parts)
-        if not partitions.is_resident and size > min(room, 3 * parts[0].peak_bytes + (1 << 25)):
+    if partitions.resident is not None:
+        return join(partitions.resident, selection, items, vocabulary.starts)
+    parts: list[Baskets] = []
+    for part in partitions.map("joining baskets", _join_and_trim, selection, items, vocabulary.starts):
+        parts.append(part)
+        if sum(part.peak_bytes for part in parts) > room:
             parts = [merge(parts, vocabulary.starts)]
             if parts[0].peak_bytes > room * 3 // 4:
                 raise OutOfMemory
-    return parts[0] if len(parts) == 1 else merge(parts, vocabulary.starts)
+    return merge(parts, vocabulary.starts)
 
 
 @dataclass(frozen=True)
@@ -115,8 +122,10 @@ class Sis:
     longest: int
 
 
-def build_sis(partitions: Partitions, census: Census, vocabulary: Vocabulary) -> Sis:
-    joined, groups = _join_partitions(partitions, census.selection, vocabulary), vocabulary.groups
+def build_sis(partitions: Partitions, census: Census, vocabulary: Vocabulary, room: int) -> Sis:
+    """Raises OutOfMemory if SIS would take more than `room` bytes, or than the budget has."""
+    control, groups = partitions.control, vocabulary.groups
+    joined = _join_partitions(partitions, census.selection, vocabulary, room)
     offsets = joined.offsets.astype(np.int32)
     groups["first_row"], groups["end_row"] = joined.groups[:-1], joined.groups[1:]
     rows, lengths = np.diff(joined.groups).astype(float), np.diff(joined.offsets[joined.groups]).astype(float)
@@ -127,7 +136,9 @@ def build_sis(partitions: Partitions, census: Census, vocabulary: Vocabulary) ->
     is_sparse = (1 - groups["is_dense"]).astype(np.int32)
     index_tidlists(offsets, joined.items, joined.groups, vocabulary.starts, is_sparse, tid_starts, tids)
     longest = int(np.diff(offsets).max(initial=0) + (groups["required"] - groups["live"]).max(initial=0))
-    items = grown(joined.items, len(joined.items) + SLACK)
+    items = np.lib.stride_tricks.as_strided(joined.items, (len(joined.items) + SLACK,))  # `join` left that slack
     emptied = int(np.sum(joined.weight_by_group() < census.selected))  # in each group, those are one more
-    partitions.control.facts["distinct baskets"] = len(joined) + emptied
-    return Sis(vocabulary, offsets, items, joined.weights, tid_starts, tids, longest)
+    control.facts["distinct baskets"] = len(joined) + emptied
+    sis = Sis(vocabulary, offsets, items, joined.weights, tid_starts, tids, longest)
+    control.claim(2 * tids.nbytes + 2 * offsets.nbytes, sis)
+    return sis

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sqlmine.errors import InputError, LimitError
+from sqlmine.limits import MAX_BASKETS
 from sqlmine.mining.runtime.arrays import from_lists, starts_of, to_numpy
-from sqlmine.mining.runtime.control import Control, OutOfMemory, TooManyResults
-from sqlmine.mining.search.request import Request
-from sqlmine.options import MAX_BASKETS, parse_options
+from sqlmine.mining.runtime.control import Control
+from sqlmine.mining.runtime.signals import OutOfMemory, TooManyResults
+from sqlmine.options import Thresholds, checked_options, options_of
 
 if TYPE_CHECKING:
     from sqlmine.mining.data.baskets import Baskets
@@ -26,9 +27,8 @@ class Dfis:
         self, min_count: int | None = None, *, min_support: float | None = None, memory_limit: int = 2**32
     ) -> None:
         thresholds = {"min_count": min_count, "min_support": min_support}
-        self._options = parse_options(
-            "maximal_itemsets", {name: str(value) for name, value in thresholds.items() if value is not None}
-        )
+        texts = {name: str(value) for name, value in thresholds.items() if value is not None}
+        self._options = checked_options("Dfis", options_of(Thresholds), texts, thresholds)
         self._memory_limit = memory_limit
         self._codes: dict[Any, int] = {}
         self._parts: list[Baskets] = []  # SIS, then the batches not yet joined to it
@@ -59,7 +59,7 @@ class Dfis:
         from sqlmine.mining.search.sis import merge
 
         n_items = len(self._codes)
-        self._parts = [merge(self._parts, np.array([0, n_items]))]
+        self._parts = [merge(list(self._parts), np.array([0, n_items]))]
         return self._parts[0]
 
     def maximal(self) -> list[tuple[tuple[Any, ...], int]]:
@@ -69,14 +69,13 @@ class Dfis:
         return list(self._maximal)
 
     def _search(self) -> list[tuple[tuple[Any, ...], int]]:
-        from sqlmine.mining.data.census import Selection, take_census
         from sqlmine.mining.data.partitions import Partitions
-        from sqlmine.mining.itemsets.dfis import dfis
+        from sqlmine.mining.itemsets.condensed import MAXIMAL
+        from sqlmine.mining.job import Job
 
-        partitions = Partitions.holding(self._join(), Control(os.cpu_count() or 1, self._memory_limit))
-        request = Request("maximal", np.array([self._options.threshold(self._baskets)]))
+        baskets, control = self._join(), Control(os.cpu_count() or 1, self._memory_limit)
         try:
-            table = dfis(partitions, take_census(partitions, Selection()), request)
+            table = Job.over(Partitions.holding(baskets, control), self._options).itemsets(MAXIMAL).rows
         except (TooManyResults, OutOfMemory):
             raise LimitError("The maximal itemsets do not fit in memory_limit: raise it, or the threshold.") from None
         (offsets, codes), known = from_lists(table["itemset"]), list(self._codes)

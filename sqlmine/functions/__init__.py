@@ -1,0 +1,15 @@
+"""Every function, each as one declaration. The macros, checks, Python twins, command line and help follow from these.
+
+Nothing here imports DuckDB, Arrow or Numba until a job runs, so that `--help` is instant.
+"""
+
+from sqlmine.functions import itemsets, patterns, rules, scalars, summaries
+from sqlmine.functions.declaration import Declaration, TableFunction
+
+FUNCTIONS: dict[str, Declaration] = {
+    declared.name: declared
+    for family in (itemsets, rules, patterns, summaries, scalars)
+    for declared in vars(family).values()
+    if isinstance(declared, Declaration)
+}
+TABLE_FUNCTIONS = {name: function for name, function in FUNCTIONS.items() if isinstance(function, TableFunction)}
