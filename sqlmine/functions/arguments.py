@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypedDict
 
-from sqlmine.limits import MAX_PARTITIONS
-from sqlmine.options import Items, Role, Source, Thresholds, Value, number, whole
+from sqlmine.errors import InputError
+from sqlmine.limits import MAX_BASKETS, MAX_PARTITIONS
+from sqlmine.options import Carried, Items, Role, Source, Thresholds, Value, number, whole
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
@@ -26,6 +27,23 @@ Top = Annotated[int | None, Value("Keep this many best rows, per group.", whole(
 MaxResults = Annotated[
     int | None, Value("Fail, with advice, past this many rows; by default what fits the memory limit.", whole())
 ]
+
+
+def _weights(values: Any) -> Any:
+    import numpy as np
+    import pyarrow as pa
+
+    advice = f"weight must be a whole number from 0 to {MAX_BASKETS:,}"
+    if not any(is_kind(values.type) for is_kind in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)):
+        raise InputError(f"{advice}, but it is not a number: cast it, as in ::INTEGER.")
+    weights = values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    is_odd = ~((weights >= 0) & (weights <= MAX_BASKETS) & (weights == np.floor(weights)))
+    if is_odd.any():
+        odd = values[int(is_odd.argmax())].as_py()
+        raise InputError(
+            f"{advice}, but one is {'NULL' if odd is None else odd}: round it, or use coalesce or greatest."
+        )
+    return weights.astype(np.int32)
 
 
 class Limits(TypedDict, total=False):
@@ -49,6 +67,8 @@ class Constraints(TypedDict, total=False):
 
 class Counting(Grouped, total=False):
     """For the functions that count baskets."""
+
+    weight: Annotated[Column, Carried("The times that the basket occurred: a whole number from 0.", "basket", _weights)]
 
 
 class ItemsetOptions(Thresholds, Constraints, Counting, total=False):

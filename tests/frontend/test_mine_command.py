@@ -108,7 +108,7 @@ def test_straight_from_files(db, tmp_path):
     ("arguments", "message"),
     [
         ("rules t", "add --min-support 0.01"),
-        ("rules t --min-support 5", "--min-support is '5.0'"),
+        ("rules t --min-support 5", "--min-support is '5'"),
         ("rules t --min-count 0.5", "--min-count"),
         ("maximal t --top 3", "has no --top"),
         ("rulez t --top 3", "rules"),
