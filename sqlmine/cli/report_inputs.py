@@ -10,7 +10,7 @@ from sqlmine.cli.baskets import Baskets, open_baskets
 from sqlmine.cli.files_in_sql import BASKETS, IMPORT, write_command
 from sqlmine.cli.reading import ReadingOptions
 from sqlmine.cli.tables import open_file, stored_table
-from sqlmine.errors import InputError
+from sqlmine.errors import SqlmineError
 from sqlmine.report import Input, holds_results
 
 
@@ -41,8 +41,13 @@ def results_input(con: DuckDBPyConnection, source: str, reading: ReadingOptions)
     """The source, if it holds rules or findings rather than baskets."""
     if reading.keys() & {"basket", "item", "layout"}:
         return None
+    if table := stored_table(con, source):
+        return Input(table, table) if holds_results(con, table) else None
     try:
-        table = stored_table(con, source) or open_file(con, source, reading)
-    except (InputError, duckdb.Error):
+        table = open_file(con, source, reading)
+    except (SqlmineError, duckdb.Error):
         return None  # a file of baskets need not be a table, and reading it as baskets will say what else is wrong
-    return page_input(con, source, table, IMPORT, "results_file", reading) if holds_results(con, table) else None
+    if holds_results(con, table):
+        return page_input(con, source, table, IMPORT, "results_file", reading)
+    con.execute(f"DROP TABLE {table}")
+    return None

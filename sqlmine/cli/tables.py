@@ -1,12 +1,10 @@
 """Tables other than the baskets, such as names or saved rules, from the database or from a file."""
 
-import uuid
-
 from duckdb import DuckDBPyConnection
 
 from sqlmine.cli.baskets import tables
 from sqlmine.cli.reading import ReadingOptions
-from sqlmine.engine.quoting import literal
+from sqlmine.cli.terminal import progress
 
 
 def stored_table(con: DuckDBPyConnection, name: str) -> str | None:
@@ -15,6 +13,8 @@ def stored_table(con: DuckDBPyConnection, name: str) -> str | None:
 
 
 def open_file(con: DuckDBPyConnection, file: str, reading: ReadingOptions) -> str:
-    name = f"sqlmine_table_{uuid.uuid4().hex[:8]}"
-    con.execute(f"CREATE TEMP VIEW {name} AS FROM {literal(file)}")
-    return name
+    """Read a file as a plain table, and return its SQL name."""
+    from sqlmine.loading import open_table
+
+    with progress(con, f"Reading {file}"):
+        return open_table(con, [file], **reading)

@@ -114,7 +114,7 @@ def test_rules_that_are_no_better_than_chance(tmp_path, report):
     assert data_of(page)["size"] == 2
 
 
-@pytest.mark.parametrize("suffix", ["csv", "json", "parquet"])
+@pytest.mark.parametrize("suffix", ["csv", "json", "parquet", "xlsx"])
 def test_chosen_rules_are_shown_as_they_are(db, tmp_path, report, suffix):
     chosen = "FROM association_rules(t, basket, item, min_count := 1) ORDER BY lift, antecedent LIMIT 4"
     path = tmp_path / f"chosen.{suffix}"
