@@ -16,7 +16,7 @@ def _listed(items: list[Any], conjunction: str) -> str:
 
 
 def _items(number: int) -> str:
-    return "one item" if int(number) == 1 else f"{number} items"
+    return "one item" if float(number) == 1 else f"{number} items"
 
 
 def _column(sql: str) -> str:
@@ -27,7 +27,7 @@ def _column(sql: str) -> str:
 CONDITIONS: dict[str, Callable[[Any], str]] = {
     "max_size": lambda size: f"has at most {_items(size)}",
     "min_support": lambda share: f"is in at least {_share(share)} of the baskets",
-    "min_count": lambda count: f"is in at least {whole(int(count))} of the baskets",
+    "min_count": lambda count: f"is in at least {whole(float(count))} of the baskets",
     "containing": lambda items: f"includes {_listed(items, 'and')}",
     "excluding": lambda items: f"does not include {_listed(items, 'or')}",
     "antecedent_in": lambda items: f"starts from {_listed(items, 'or')} only",
@@ -51,7 +51,7 @@ def all_of(phrases: list[str]) -> str:
 
 
 def is_capped(mining: Mining, rows: int) -> bool:
-    return rows == int(mining.options.get("top", -1))
+    return rows == float(mining.options.get("top", -1))
 
 
 def scope(mining: Mining, rows: int, least_count: int) -> list[str]:

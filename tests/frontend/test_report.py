@@ -62,6 +62,13 @@ def test_a_cap_is_not_called_the_number_of_rules(db, report):
     assert "limited to" not in report("t", "--db", db, "--top", 7)
 
 
+def test_weights_count_in_every_part(db, report):
+    page = report("t", "--db", db, "--min-count", "1e1", "--weight", "if(basket <= 6, 10, 1)")
+    assert texts(page, "<dt>baskets</dt><dd>(.*?)</dd>") == ["66"]
+    assert "Seen in 60 baskets" in page
+    assert "at least 10 of the baskets" in page
+
+
 def test_four_main_findings_though_all_lead_to_one_item(tmp_path, report):
     baskets = [[item, "milk"] for item in "abcdef" for _ in range(3)] + [["salt"]] * 9
     page = report("t", "--db", save_baskets(tmp_path / "m.duckdb", baskets), "--min-count", 2)
