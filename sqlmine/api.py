@@ -14,7 +14,7 @@ from duckdb import DuckDBPyConnection as Connection
 from sqlmine.engine import registration
 from sqlmine.engine.sessions import progress as progress
 from sqlmine.engine.twins import twin
-from sqlmine.functions import itemsets, patterns, rules, scalars, summaries
+from sqlmine.functions import itemsets, names, patterns, rules, scalars, summaries
 from sqlmine.mining.incremental import Dfis as Dfis
 
 
@@ -46,6 +46,7 @@ count_itemsets = twin(patterns.count_itemsets)
 score_rules = twin(patterns.score_rules)
 matching_baskets = twin(patterns.matching_baskets)
 recommend = twin(patterns.recommend)
+name_items = twin(names.name_items)
 expand_itemsets = twin(summaries.expand_itemsets)
 support_bounds = twin(summaries.support_bounds)
 sqlmine_last_run = twin(scalars.sqlmine_last_run)

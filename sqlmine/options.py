@@ -65,10 +65,15 @@ class Source(Option):
 
 @dataclass(frozen=True)
 class TableInput(Option):
-    """Another table. It is read whole: its `lists` of items, and its `numbers`, each as the SQL type given."""
+    """Another table. It is read whole: its `lists` of items, and its `numbers`, each as the SQL type given.
+
+    A table may lack the `optional` numbers, which are then NULL. With `takes_rules`, a table that has no `itemset` may
+    have `antecedent` and `consequent`, which stand for it together."""
 
     lists: tuple[str, ...]
     numbers: tuple[tuple[str, str], ...] = ()
+    optional: tuple[str, ...] = ()
+    takes_rules: bool = False
 
 
 def options_of(annotated: Any) -> dict[str, Option]:

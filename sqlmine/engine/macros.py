@@ -87,12 +87,17 @@ def reading_macro(function: TableFunction) -> str:
 
 def _feed_table(name: str, table: TableInput) -> str:
     values = {own: f"_sqlmine_wire_list(cast_to_type(_sqlmine_{own}, _sqlmine_first))" for own in table.lists}
-    values |= {own: f"_sqlmine_{own}::{sql_type}" for own, sql_type in table.numbers}
+    values |= {own: f"{'TRY_' * (own in table.optional)}CAST(_sqlmine_{own} AS {kind})" for own, kind in table.numbers}
+    columns, optional = {own: f'"{own}"' for own in values}, list(table.optional)
+    if table.takes_rules:
+        columns["itemset"] = "_sqlmine_pattern(itemset, antecedent, consequent)"
+        optional += ["itemset", "antecedent", "consequent"]
     return _fill(
         "feed_lists",
         input=name,
-        lists=", ".join(f'"{own}"' for own in table.lists),
-        picked=", ".join(f'"{own}" AS _sqlmine_{own}' for own in values),
+        stand_ins=_each('NULL AS "{}"', optional),
+        lists=", ".join(columns[own] for own in table.lists),
+        picked=", ".join(f"{sql} AS _sqlmine_{own}" for own, sql in columns.items()),
         fields=", ".join(f'"{own}" := {value}' for own, value in values.items()),
         are_given=" AND ".join(f"_sqlmine_{own} IS NOT NULL" for own in table.lists),
     )
@@ -182,4 +187,4 @@ def table_macro(function: TableFunction, has_cluster: bool) -> str:
 def all_macros(has_cluster: bool) -> str:
     fetching = map(fetch_macro, dict.fromkeys(FETCHERS.values()))
     tables = (table_macro(function, has_cluster) for function in TABLE_FUNCTIONS.values())
-    return "\n".join([_text("reading"), _text("helpers"), _text("scalars"), *fetching, *tables])
+    return "\n".join([_text("reading"), _text("helpers"), _text("scalars"), _text("names"), *fetching, *tables])

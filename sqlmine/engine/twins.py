@@ -24,7 +24,7 @@ Parameters = ParamSpec("Parameters")
 _thread = threading.local()
 
 
-def call_sql(name: str, *arguments: str, **options: Any) -> str:
+def call_sql(name: str, /, *arguments: str, **options: Any) -> str:
     """Write a call. The arguments, and options that are expressions, are SQL already; others are Python values."""
     function = FUNCTIONS[name]
     given = {option: value for option, value in options.items() if value is not None}

@@ -16,7 +16,9 @@ _SIDES = ("antecedent", "consequent")
 _FEWER = Advice(otherwise="fewer patterns or baskets at a time")
 _BASKET = Columns({"group": GROUP}, {"basket": "$group"})
 
-Patterns = Annotated[Table, TableInput("A table with an itemset column.", ("itemset",))]
+Patterns = Annotated[
+    Table, TableInput("A table with an itemset column, or a table of rules.", ("itemset",), takes_rules=True)
+]
 Rules = Annotated[Table, TableInput("A table with antecedent and consequent columns.", _SIDES)]
 MeasuredRules = Annotated[
     Table,

@@ -20,6 +20,18 @@ CREATE OR REPLACE TEMP MACRO _sqlmine_item_list(_option) AS {
 CREATE OR REPLACE TEMP MACRO _sqlmine_item_type
     (_list VARCHAR, _data_type) AS _data_type, (_list "NULL"[], _data_type) AS _data_type, (_list, _data_type) AS _list[1];
 
+-- A pattern is an itemset, or else both sides of a rule. A column that the table lacks is a bare NULL.
+CREATE OR REPLACE TEMP MACRO _sqlmine_joined_lists
+    (_first VARCHAR, _second VARCHAR) AS (_first::VARCHAR[] || _second::VARCHAR[])::VARCHAR, (_first, _second) AS _first || _second;
+CREATE OR REPLACE TEMP MACRO _sqlmine_both_sides
+    (_picker "NULL", _antecedent, _consequent) AS error(
+        'patterns needs a column named itemset, or two named antecedent and consequent: rename them with AS.'
+    )::VARCHAR,
+    (_picker, _antecedent, _consequent) AS _sqlmine_joined_lists(_antecedent, _consequent);
+CREATE OR REPLACE TEMP MACRO _sqlmine_pattern
+    (_itemset "NULL", _antecedent, _consequent) AS _sqlmine_both_sides(_antecedent || _consequent, _antecedent, _consequent),
+    (_itemset, _antecedent, _consequent) AS _itemset;
+
 -- Infinite when only the denominator is 0, and NULL when both are.
 CREATE OR REPLACE TEMP MACRO _sqlmine_ratio(_above, _below) AS
     CASE WHEN _below <> 0 THEN _above::DOUBLE / _below WHEN _above > 0 THEN 'infinity'::DOUBLE END;
