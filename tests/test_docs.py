@@ -15,7 +15,9 @@ from sqlmine.functions import FUNCTIONS, TABLE_FUNCTIONS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-REFERENCE = "".join(page.read_text() for page in PAGES if page.stem in ("sql", "findings", "offers", "values", "sequences"))
+REFERENCE = "".join(
+    page.read_text() for page in PAGES if page.stem in ("sql", "findings", "offers", "values", "sequences")
+)
 
 
 def examples(page):
