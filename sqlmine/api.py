@@ -14,7 +14,7 @@ from duckdb import DuckDBPyConnection as Connection
 from sqlmine.engine import registration
 from sqlmine.engine.sessions import progress as progress
 from sqlmine.engine.twins import twin
-from sqlmine.functions import itemsets, names, patterns, rules, scalars, summaries
+from sqlmine.functions import findings, itemsets, names, patterns, rules, scalars, summaries
 from sqlmine.mining.incremental import Dfis as Dfis
 
 
@@ -36,6 +36,8 @@ def register(con: Connection, *, executor: Any = None) -> Connection:
 
 
 # Spelled out so that editors and mypy know them.
+strongest_associations = twin(findings.strongest_associations)
+contrast_itemsets = twin(findings.contrast_itemsets)
 frequent_itemsets = twin(itemsets.frequent_itemsets)
 closed_itemsets = twin(itemsets.closed_itemsets)
 maximal_itemsets = twin(itemsets.maximal_itemsets)

@@ -114,18 +114,27 @@ def view(emit: _Emitter, values: Any, start: Any) -> Any:
     return impl_ret_borrowed(emit.context, emit.builder, emit.arguments[0], array._getvalue())
 
 
+def _viewed_type(field: Any) -> Any:
+    if hasattr(field, "instance_class"):
+        return types.BaseTuple.from_types([_viewed_type(inner) for inner in field], field.instance_class)
+    return _view_type(field) if isinstance(field, types.Array) and isinstance(field.dtype, types.Number) else field
+
+
+def _viewed_value(context: Any, builder: Any, field: Any, value: Any) -> Any:
+    if hasattr(field, "instance_class"):
+        inner = zip(field, cgutils.unpack_tuple(builder, value), strict=True)
+        return context.make_tuple(
+            builder, _viewed_type(field), [_viewed_value(context, builder, *one) for one in inner]
+        )
+    return value if field == _viewed_type(field) else context.make_array(field)(context, builder, value).data
+
+
 def _views(typing: Any, arrays: Any) -> Any:
-    """Return a named tuple with a view in place of each integer array."""
-    viewed = [isinstance(field, types.Array) and isinstance(field.dtype, types.Integer) for field in arrays]
-    fields = [_view_type(field) if is_viewed else field for field, is_viewed in zip(arrays, viewed, strict=True)]
-    result = types.BaseTuple.from_types(fields, arrays.instance_class)
+    """Return a named tuple with a view in place of each array of numbers, also in the named tuples within it."""
+    result = _viewed_type(arrays)
 
     def generate(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
-        values = cgutils.unpack_tuple(builder, arguments[0])
-        for position, field in enumerate(arrays):
-            if field != fields[position]:
-                values[position] = context.make_array(field)(context, builder, values[position]).data
-        return impl_ret_borrowed(context, builder, result, context.make_tuple(builder, result, values))
+        return impl_ret_borrowed(context, builder, result, _viewed_value(context, builder, arrays, arguments[0]))
 
     return result(arrays), generate
 

@@ -1,0 +1,1 @@
+"""Findings: the itemsets that stand out most clearly from baskets like theirs."""

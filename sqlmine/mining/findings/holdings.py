@@ -1,0 +1,86 @@
+"""Where the recoded baskets are held: as one index in memory, or out of core as partitions and shards.
+
+Either way the search gets indexes that hold all the baskets of their anchors, and the judge gets true counts.
+"""
+
+import threading
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from sqlmine.kernels.findings.index import Index
+from sqlmine.mining.data.baskets import Baskets
+from sqlmine.mining.data.census import Selection
+from sqlmine.mining.data.partitions import Partitions
+from sqlmine.mining.data.shards import item_shards
+from sqlmine.mining.findings.index import build_index, recode
+from sqlmine.mining.findings.profiles import Profiles, added_up, count_in
+from sqlmine.mining.findings.strata import Strata
+from sqlmine.mining.findings.vocabulary import Vocabulary
+from sqlmine.mining.runtime.arrays import Array, flags, starts_of, sums_between
+from sqlmine.mining.runtime.control import Control
+
+
+def _joined(parts: Iterable[Baskets], control: Control) -> Baskets:
+    batches = []
+    for part in parts:
+        batches.append(part.to_batch())
+        control.claim(2 * batches[-1].nbytes, batches[-1])  # itself, and its copy in the whole
+    return Baskets.from_batches(batches, 1, part.n_items)
+
+
+class InMemory:
+    is_out_of_core = False
+
+    def __init__(self, partitions: Partitions, strata: Strata, vocabulary: Vocabulary) -> None:
+        self._control, parts = partitions.control, partitions.map("indexing baskets", recode, strata, vocabulary)
+        recoded = next(parts) if partitions.resident is not None else _joined(parts, self._control)
+        self._index = build_index(recoded, len(strata), self._control)
+
+    def count(self, itemsets: Array, room: int) -> Profiles:
+        return count_in(self._index, itemsets, room, self._control)
+
+    def indexes(self, anchors: Array) -> Iterator[tuple[Index, Array]]:
+        yield self._index, anchors
+
+
+class OutOfCore:
+    """A shard has the baskets of a range of anchors, without rarer items. Counting takes a pass over the partitions."""
+
+    is_out_of_core = True
+
+    def __init__(self, partitions: Partitions, strata: Strata, vocabulary: Vocabulary) -> None:
+        (pieces,) = partitions.shuffle("recoding baskets", _recode_whole, 1, strata, vocabulary)
+        self._recoded = Partitions([[piece] for piece in pieces], 1, len(vocabulary), partitions.control)
+        rarest_first = np.arange(len(vocabulary))[::-1]
+        self._shards, self._ranges = item_shards(self._recoded, rarest_first, rarest_first[:0], Selection())
+        self._n_strata, self._one_pass = len(strata), threading.Lock()
+
+    def count(self, itemsets: Array, room: int) -> Profiles:
+        with self._one_pass:
+            arguments = self._n_strata, itemsets, room, self._recoded.task_control()
+            return added_up(self._recoded.map("scoring candidates", _count_part, *arguments), len(itemsets))
+
+    def indexes(self, anchors: Array) -> Iterator[tuple[Index, Array]]:
+        control = self._recoded.control
+        for shard, codes in zip(self._shards[::-1], self._ranges[::-1], strict=True):
+            if len(own := anchors[(codes[-1] <= anchors) & (anchors <= codes[0])]):
+                parts = replace(self._recoded, parts=shard).map("reading a shard", _as_it_is)
+                yield build_index(_joined(parts, control), self._n_strata, control), own
+
+
+def _recode_whole(baskets: Baskets, strata: Strata, vocabulary: Vocabulary) -> list[Baskets]:
+    return [recode(baskets, strata, vocabulary)]
+
+
+def _as_it_is(baskets: Baskets) -> Baskets:
+    return baskets
+
+
+def _count_part(recoded: Baskets, n_strata: int, itemsets: Array, room: int, control: Control) -> Profiles:
+    is_needed = flags(itemsets.ravel(), recoded.n_items).astype(bool)[recoded.items]
+    needed = replace(
+        recoded, offsets=starts_of(sums_between(is_needed, recoded.offsets)), items=recoded.items[is_needed]
+    )
+    return count_in(build_index(needed, n_strata, control), itemsets, room, control)
