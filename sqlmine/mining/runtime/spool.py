@@ -32,7 +32,8 @@ def _nameless_file(directory: str | None) -> IO[bytes]:
             file = tempfile.TemporaryFile(dir=directory, prefix="sqlmine-")  # noqa: SIM115
             break
         except FileNotFoundError:  # perhaps again: another query may just have removed it
-            os.makedirs(directory or tempfile.gettempdir(), 0o700, exist_ok=True)
+            with suppress(FileExistsError):  # another thread made it, and may have removed it again already
+                os.makedirs(os.path.realpath(directory or tempfile.gettempdir()), 0o700)
             made = True
     if made and directory:
         with suppress(OSError):
