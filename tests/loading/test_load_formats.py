@@ -28,6 +28,7 @@ def zipped(text):
 FILES = {
     "a.tsv": (LONG.replace(",", "\t").encode("utf-16"), TEA),
     "bom.csv": (LONG.encode("utf-8-sig") + b"\x1a", TEA),
+    "returns.tsv": ("order\tproduct\tcount\tprice\n1\ttea\t1\t2\n1\tjam\t-1\t-2\n2\ttea\t1\t2\n", TEA),
     "mac.csv": (LONG.replace("\n", "\r"), TEA),
     "excel.csv": ("sep=:\n" + LONG.replace(",", ":"), TEA),
     "fenced.csv": ("```csv\ntea,jam\ntea\n```\n", TEA),

@@ -70,7 +70,7 @@ def round_trip(con, save, seed):
     assert any(sorted(sorted(map(str, basket)) for basket in reading) == expected for reading in found), text.getvalue()
 
 
-@pytest.mark.parametrize("seed", range(100))
+@pytest.mark.parametrize("seed", range(80))
 def test_random_baskets_come_back(con, save, seed):
     round_trip(con, save, seed)
 

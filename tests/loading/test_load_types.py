@@ -91,3 +91,8 @@ def test_the_whole_file_decides_a_type(con, save, usual, late, expected):
     loaded = load(con, save(written([usual] * MANY + [late])), "t")
     assert column(con)[-1] == (expected, type(expected))
     assert any(repr(late) in note for note in loaded.notes) == (expected == late)
+
+
+def test_days_that_a_spreadsheet_counted_get_a_note(con, save):
+    (note,) = load(con, save("order,product,date\n1,tea,45365\n1,jam,45365\n"), "t").notes
+    assert con.execute(f"SELECT {note.partition(' use ')[2][:-1]} FROM t").fetchone() == (DAYS[0],)

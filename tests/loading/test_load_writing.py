@@ -76,6 +76,11 @@ def test_ids_that_exist_are_refused_until_an_option_joins_them(con, save, conten
     assert load(con, later, "t", append=True).added == 2
 
 
+def test_rows_whose_ids_start_again_can_be_numbered_anew(con, save):
+    load(con, save(ONEHOT), "t")
+    assert baskets_of(con, load(con, save(ONEHOT), "t", append=True, ignore="id")) == TEA * 2
+
+
 def test_appending_keeps_baskets_apart_and_codes_whole(con, save, tmp_path):
     save("1 2\n", "a.dat"), save("2 3\n", "b.dat")
     load(con, [tmp_path / "*.dat"], "t")

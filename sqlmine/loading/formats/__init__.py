@@ -9,7 +9,7 @@ from sqlmine.loading.formats.arff import Arff
 from sqlmine.loading.formats.delimited import Delimited
 from sqlmine.loading.formats.files import format_suffix, open_bytes
 from sqlmine.loading.formats.grid import Grid
-from sqlmine.loading.formats.spmf import Spmf, is_spmf
+from sqlmine.loading.formats.spmf import Spmf, spmf_layout
 from sqlmine.loading.formats.text import Text
 from sqlmine.loading.formats.typed import Json, Parquet
 from sqlmine.loading.formats.workbook import Worksheet
@@ -36,8 +36,8 @@ def _open_grid(con: duckdb.DuckDBPyConnection, path: Path, hints: Hints, copy: P
         return Json(con, text, copy)
     if suffix == ".arff" or re.search(r"(?im)^\s*@relation\b", text.start):
         return Arff(con, text, hints, copy)
-    if hints.delimiter is None and is_spmf(text.start):
-        return Spmf(con, text, hints, copy)
+    if hints.delimiter is None and spmf_layout(text.start):
+        return Spmf(con, text, copy)
     return Delimited(con, text, hints, copy)
 
 

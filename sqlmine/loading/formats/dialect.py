@@ -21,7 +21,7 @@ def sniffed_lines(text: Text) -> list[str]:
 
 def are_integers(lines: list[str]) -> bool:
     """Whether most lines are as in a FIMI file."""
-    return 2 * sum(bool(re.fullmatch(r"[0-9\s]+", line)) for line in lines) > len(lines)
+    return 2 * sum(bool(re.fullmatch(r"[0-9\s]+( -1)?", line)) for line in lines) > len(lines)
 
 
 def find_delimiter(text: Text, hints: Hints) -> str:
@@ -33,7 +33,8 @@ def find_delimiter(text: Text, hints: Hints) -> str:
     lines = sniffed_lines(text)
     if all(re.fullmatch(BRACKETED, line) for line in lines):
         return ""
-    if are_integers(lines) and any(re.search("[0-9] +[0-9]", line) for line in lines):
+    is_tabbed = 2 * sum("\t" in line for line in lines) > len(lines)
+    if are_integers(lines) and not is_tabbed and any(re.search("[0-9] +-?[0-9]", line) for line in lines):
         return " "
     bare = re.sub('"[^"]*"', "_", "\n".join(lines)).split("\n")
     scores = {delimiter: _score(bare, delimiter) for delimiter in DELIMITERS if delimiter != hints.item_separator}

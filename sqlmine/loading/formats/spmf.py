@@ -10,21 +10,20 @@ import duckdb
 from sqlmine.errors import InputError
 from sqlmine.loading.formats.grid import Parsed, ParsedRow
 from sqlmine.loading.formats.text import Text
-from sqlmine.loading.hints import Hints
 
 ITEM_NAME = re.compile(r"(?im)^\s*@ITEM\s*=\s*(-?[0-9]+)\s*=(.*\S)")
-SEQUENCE = re.compile(r"(?m)^[^,;\n#%@]*\s-1[ \t]+-2[ \t]*$|^[0-9 ]+ -1 [0-9 -]*-2 *$")
-VALUES = re.compile(r"(?m)^[0-9 ]+:-?[0-9.]+:[0-9. -]+$")
+FIRST_ROW = re.compile(r"(?m)^ *[^#%@\s].*")
 
 
-def is_spmf(start: str) -> bool:
+def spmf_layout(start: str) -> str | None:
+    """What a file that starts like this holds, if it is more than lines of integers."""
+    row = found[0].strip() if (found := FIRST_ROW.search(start)) else ""
+    if re.fullmatch(r"[^,;\t]* -2", row) and "-1" in row.split():
+        return "sequences"
     # Times like 9:30:15 have no spaces.
-    return bool(ITEM_NAME.search(start) or SEQUENCE.search(start) or " " in "".join(_value_lines(start)))
-
-
-def _value_lines(start: str) -> list[str]:
-    lines = [line.strip() for line in VALUES.findall(start)]
-    return lines if lines and len(lines[0].split(":")[0].split()) == len(lines[0].split(":")[2].split()) else []
+    if re.fullmatch(r"[0-9 ]+:-?[0-9.]+:[0-9. -]+", row) and re.search(r"(?m)^[0-9]+ [0-9 ]+:", start):
+        return "values"
+    return "baskets" if ITEM_NAME.search(start) else None
 
 
 def number(text: str) -> float:
@@ -32,12 +31,10 @@ def number(text: str) -> float:
 
 
 class Spmf(Parsed):
-    def __init__(self, con: duckdb.DuckDBPyConnection, text: Text, hints: Hints, copy: Path) -> None:
+    def __init__(self, con: duckdb.DuckDBPyConnection, text: Text, copy: Path) -> None:
         super().__init__(con, text.path, text.notes)
         self.names = {code: name.strip() for block in text.blocks() for code, name in ITEM_NAME.findall(block.decode())}
-        self.layout = (
-            "sequences" if SEQUENCE.search(text.start) else "values" if _value_lines(text.start) else "baskets"
-        )
+        self.layout = spmf_layout(text.start)
         self.key = "customer" if self.layout == "sequences" else "basket"
         self._spool(self._parse(text), copy)
 

@@ -113,9 +113,22 @@ def read_onehot(sample: Sample) -> Part:
     part = _read(sample, "onehot", {position: flags.item(position, yes_words) for position in flags.columns})
     complaint = "is not a flag like the others in its column. Mend it, or --ignore the column."
     part.checks.append(Check(f"contains(items, {STRAY})", complaint, r"regexp_extract(items, '\x1e([^\x1f]*)', 1)"))
+    if _ends_in_sums(sample, flags.columns):
+        is_last = " AND ".join(f"c{at}::VARCHAR = {literal(sample.columns[at][-1])}" for at in flags.columns)
+        part.checks.append(Check(is_last, "totals"))
     if flags.others:
         part.notes.append(f"Left out, as they hold no flags: {', '.join(sample.names[at] for at in flags.others)}.")
     return part
+
+
+def _ends_in_sums(sample: Sample, columns: list[int]) -> bool:
+    """Whether the last row adds up the others, whatever its label."""
+    numbers = [[int(cell) if cell.isdecimal() else 0 for cell in sample.columns[position]] for position in columns]
+    return (
+        len(sample.rows) > 3
+        and all(sum(of[:-1]) == of[-1] for of in numbers)
+        and any(of[-1] > max(of[:-1]) for of in numbers)
+    )
 
 
 def coarse_share(sample: Sample) -> float:

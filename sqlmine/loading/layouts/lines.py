@@ -74,8 +74,12 @@ def _beside_series(sample: Sample, part: Part, key: list[int]) -> list[int]:
 def _first_column(sample: Sample, part: Part) -> str | None:
     """Whether a first column with no telling name is an "id", a "count" of the items or the lines, or neither."""
     firsts, rests = sample.columns[0], [[cell for cell in row[1:] if cell] for row in sample.rows]
-    numbered = naming.NUMBERED.fullmatch(firsts[0]) if firsts[1:] else None
-    form = DATE if sample.holds(0, DATE) else numbered and re.escape(numbered[1]) + "[0-9]+"
+    numbered = naming.NUMBERED.fullmatch(firsts[0].rstrip(":")) if firsts[1:] else None
+    form = (
+        DATE
+        if sample.holds(0, DATE)
+        else numbered and re.escape(numbered[1]) + "[0-9]+" + ":" * firsts[0].endswith(":")
+    )
     if not form or not all_match(form, firsts):
         return None
     items = {cell.removesuffix(".0") for rest in rests for cell in rest}
@@ -86,7 +90,7 @@ def _first_column(sample: Sample, part: Part) -> str | None:
     if is_unlike_items and sample.is_unique(0) and not is_size and form != DATE:
         role = "id"
     elif (is_unlike_items and is_size) or (is_patterned and is_long and not is_fimi):
-        role = "count"
+        role = "count" if is_size else "id"
     else:
         is_rising = all((len(a), a) < (len(b), b) for a, b in pairwise(firsts))
         is_suspect = (is_patterned or is_rising) if is_long else is_patterned and len(firsts) > 3 and not is_fimi

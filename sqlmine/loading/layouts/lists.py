@@ -16,6 +16,7 @@ from sqlmine.loading.layouts.sample import DATE, Sample
 from sqlmine.loading.sql import MISSING, NULL_WORDS, literal, matches, tidy, tidy_value
 
 LITERAL = "[]"  # Stands for the separator of cells like ['a', 'b'].
+SEPARATOR_NAME = "COMMA$|SEMICOLON|VERTICAL LINE|CONTROL"  # In Unicode, where tabs and line breaks have none.
 
 
 def plain_separator(cells: Collection[str]) -> str | None:
@@ -24,9 +25,7 @@ def plain_separator(cells: Collection[str]) -> str | None:
         return LITERAL
     if all_match(r"[0-9 ]+", cells) and any(" " in cell for cell in cells):
         return " "
-    found = (
-        mark for mark in _marks(cells) if re.search("COMMA$|SEMICOLON|VERTICAL LINE|^$", unicodedata.name(mark, ""))
-    )
+    found = (mark for mark in _marks(cells) if re.search(SEPARATOR_NAME, unicodedata.name(mark, "CONTROL")))
     return next(found, None)
 
 
@@ -66,7 +65,7 @@ def list_columns(sample: Sample) -> list[int]:
     return found or [at for at in sample.filled if not sample.item and separator_of(sample, at) == LITERAL]
 
 
-def shares_baskets(sample: Sample, position: int) -> bool:
+def _shares_baskets(sample: Sample, position: int) -> bool:
     """Whether another column puts several rows in one basket."""
     keys = [key for key in sample.basket or sample.named(BASKET_NAMES) if key != position]
     return bool(keys) and not any(map(sample.is_unique, keys))
@@ -80,7 +79,7 @@ def _holds_lists(sample: Sample, position: int, is_named: bool) -> bool:
         return False
     if sample.hints.item_separator or sample.width == 1:
         return is_named or _is_words(sample, position)
-    if shares_baskets(sample, position) or not (is_named or _is_words(sample, position)):
+    if _shares_baskets(sample, position) or not (is_named or _is_words(sample, position)):
         return False
     if is_named:
         return parts_recombine(cells, separator) or 4 * sum(separator in cell for cell in cells) >= len(cells)
@@ -89,15 +88,14 @@ def _holds_lists(sample: Sample, position: int, is_named: bool) -> bool:
 
 def list_offers(sample: Sample, allows_words: bool) -> Offers:
     """Each column and mark whose parts recombine."""
-    offers = {}
+    offers: Offers = {}
     for position in sample.item or [at for at in sample.filled if _is_words(sample, at)]:
         words, cells = ("--layout", "lists", *sample.option("--item", position)), sample.values[position]
         if separator_of(sample, position) == LITERAL:
             offers[words] = f"each row is a basket, such as {max(cells, key=len, default='')[:40]!r}"
-        elif marks := [
-            mark for mark in _marks(cells)[:3] if parts_recombine(cells, mark) and (allows_words or mark not in " -")
-        ]:
-            mark = min(marks, key=" ".__eq__)
+            continue
+        marks = [mark for mark in _marks(cells)[:3] if allows_words or mark not in " -_"]
+        for mark in [mark for mark in marks if parts_recombine(cells, mark)][:2]:
             example = next(cell for cell in sample.columns[position] if mark in cell).split(mark)[:3]
             offers[*words, "--item-separator", separator_word(mark)] = f"each row is a basket, such as {example}"
     return offers

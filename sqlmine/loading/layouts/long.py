@@ -68,32 +68,34 @@ def _restarts(sample: Sample, key: int) -> list[int]:
 def long_offers(sample: Sample) -> Offers:
     """The keys that group rows, each with the items that vary within its baskets."""
     columns = [at for at in sample.filled if not sample.is_measure(at) and not sample.holds(at, MARK)]
-    dates = [at for at in columns if sample.holds(at, DATE)]
+    dates = [at for at in columns if sample.holds(at, DATE) or is_named(sample.names[at], "date|time")]
     items = sample.item or sorted((at for at in columns if at not in dates), key=lambda at: _rank_as_item(sample, at))
     singles = [at for at in columns if sample.columns[at][0] and not is_named(sample.names[at], *ITEM_NAMES)]
     keys = [[at] for at in singles] + [[at, date] for at in singles if at not in dates for date in dates[:1]]
-    ranks = {tuple(key): _rank_as_basket(sample, key) for key in keys}
-    keys = sorted((key for key in keys if any(ranks[tuple(key)][1:4])), key=lambda key: ranks[tuple(key)], reverse=True)
+    ranked = sorted(((_signs_of_basket(sample, key), key) for key in keys), key=lambda pair: pair[0], reverse=True)
     offers: Offers = {}
     seen = set()
-    for key in [sample.basket] if sample.basket else keys:
-        fills_down, grouping = _is_left_blank(sample, key[0]), _grouping(sample, key)
-        examples = [(at, example) for at in items[:12] if at not in key and (example := _example(sample, key, at))]
-        is_worse = offers and (grouping in seen or not ranks[tuple(key)][0] or fills_down)
-        for item, example in [] if is_worse else examples[: 1 if offers else 2]:
-            words = (*sample.option("--basket", *key), *sample.option("--item", item), *["--fill-down"] * fills_down)
-            offers["--layout", "long", *words] = f"a row per basket and item, such as {example}"
-            seen.add(grouping)
+    for (is_full, is_fine, *signs), key in [((True,) * 3, sample.basket)] if sample.basket else ranked:
+        if not any(signs) or (offers and not (is_full and is_fine)) or _grouping(sample, key) in seen:
+            continue
+        fitting = [at for at in items[:12] if at not in key and _example(sample, key, at)]
+        # Only the best key comes with a second choice of item, and a quantity is none.
+        for item in fitting[:1] + [at for at in fitting[1:2] if not offers and not sample.holds(at, "[0-9]{1,2}")]:
+            words = (*sample.option("--basket", *key), *sample.option("--item", item))
+            words += ("--fill-down",) * _is_left_blank(sample, key[0])
+            offers["--layout", "long", *words] = f"a row per basket and item, such as {_example(sample, key, item)}"
+            seen.add(_grouping(sample, key))
     return dict(list(offers.items())[:MOST_OFFERS])
 
 
-def _rank_as_basket(sample: Sample, key: list[int]) -> tuple[bool, ...]:
-    """The signs of a basket, weightiest first: many small groups, in runs, with a telling name, coded, and full."""
+def _signs_of_basket(sample: Sample, key: list[int]) -> tuple[bool, ...]:
+    """Weightiest first: the key is nearly always there, makes many groups, comes in runs, is so named, is a code."""
     keys = [cells for cells in _keys(sample, key) if all(cells)]
-    is_in_runs = runs(keys) <= 1.1 * len(set(keys))
     is_by_name = is_named(sample.names[key[0]], *BASKET_NAMES, CUSTOMER_NAME)
+    is_full = 10 * len(keys) >= 9 * len(sample.rows) or (is_by_name and not _is_left_blank(sample, key[0]))
+    is_fine = is_by_name or len(set(keys)) ** 2 >= len(sample.rows)
     is_coded = sample.holds(key[0], ".*[0-9].*") and not sample.holds(key[0], DATE)
-    return len(set(keys)) ** 2 >= len(sample.rows), is_in_runs, is_by_name, is_coded, len(keys) == len(sample.rows)
+    return is_full, is_fine, runs(keys) <= 1.1 * len(set(keys)), is_by_name, is_coded
 
 
 def _rank_as_item(sample: Sample, position: int) -> tuple[int, ...]:

@@ -8,7 +8,7 @@ from sqlmine.loading.formats.marks import MARK, all_match
 from sqlmine.loading.hints import LAYOUTS, AmbiguousError, Hints, Offers
 from sqlmine.loading.layouts import names as naming
 from sqlmine.loading.layouts.attributes import Flags, coarse_share, is_categorical, read_categorical, read_onehot
-from sqlmine.loading.layouts.header import find_data
+from sqlmine.loading.layouts.header import MOST_TITLES, find_data
 from sqlmine.loading.layouts.lines import read_lines
 from sqlmine.loading.layouts.lists import (
     LITERAL,
@@ -29,16 +29,16 @@ def recognise(grids: list[Grid], hints: Hints, as_table: bool = False) -> list[P
     first = _read(grids[0], hints, as_table)
     parts = [first]
     for grid in grids[1:]:
-        starts = [at for at, row in enumerate(grid.sample[:10]) if row.cells[: used_width(row.cells)] == first.header]
-        if starts and grid.types == first.grid.types and not first.grid.layout:
+        has_same_header = any(row.cells[: used_width(row.cells)] == first.header for row in grid.sample[:MOST_TITLES])
+        if has_same_header and grid.types == first.grid.types and not first.grid.layout:
             sample, skipped = find_data(grid, replace(hints, header=True))
-            parts.append(replace(first, grid=grid, first_line=sample.first_line, skipped=skipped))
+            part = replace(first, grid=grid, first_line=sample.first_line, skipped=skipped)
         else:
-            parts.append(_read(grid, hints, as_table))
-        for part in parts[-1:]:
-            if part.layout != first.layout or set(map(str.lower, part.columns)) != set(map(str.lower, first.columns)):
-                kinds = [f"{of.grid.path} is {of.layout} with {', '.join(of.columns)}" for of in (first, part)]
-                raise InputError(f"{kinds[0]}, but {kinds[1]}. Load them into separate tables, or pass --layout.")
+            part = _read(grid, hints, as_table)
+        if part.layout != first.layout or set(map(str.lower, part.columns)) != set(map(str.lower, first.columns)):
+            kinds = [f"{of.grid.path} is {of.layout} with {', '.join(of.columns)}" for of in (first, part)]
+            raise InputError(f"{kinds[0]}, but {kinds[1]}. Load them into separate tables, or pass --layout.")
+        parts.append(part)
     return parts
 
 
@@ -81,13 +81,13 @@ def _read_layout(sample: Sample, layout: str) -> Part:
     if layout == "long":
         if columns := plain_columns(sample):
             return read_long(sample, *columns)
-        raise _doubt(sample, "which columns are the basket and the item is not plain.", layout)
+        raise _doubt(sample, "which columns are the basket and the item is not plain.")
     if layout == "lists":
         separated = [position for position in sample.filled if separator_of(sample, position)]
         found = sample.item or list_columns(sample) or sample.named(naming.ITEM_NAMES) or separated or sample.filled
         if len(found) == 1:
             return read_lists(sample, found[0])
-        raise _doubt(sample, "which column holds the items is not plain.", layout)
+        raise _doubt(sample, "which column holds the items is not plain.")
     if layout == "baskets":
         return read_lines(sample)
     if sample.item:
@@ -165,7 +165,8 @@ def _offers(sample: Sample) -> Offers:
     is_long, header, flags = bool(offers), () if sample.header else ("--no-header",), Flags(sample)
     offers |= list_offers(sample, allows_words=not is_long) if sample.is_rectangular else {}
     layouts = {
-        "onehot": flags.are_plain or (len(flags.columns) > 1 and not flags.others and not is_long),
+        "onehot": flags.are_plain
+        or (len(flags.columns) > 1 and len(sample.rows) > 1 and not flags.others and not is_long),
         "categorical": coarse_share(sample) > (0.9 if is_long else 0.5),
         "baskets": sample.used > 1 and (not sample.header or not sample.columns_have_own_values),
     }
@@ -173,7 +174,7 @@ def _offers(sample: Sample) -> Offers:
     return offers | {("--layout", layout, *header): LAYOUTS[layout] for layout in fitting}
 
 
-def _doubt(sample: Sample, doubt: str, layout: str | None = None) -> InputError:
+def _doubt(sample: Sample, doubt: str) -> InputError:
     listed = ", ".join(sample.names[:20]) + (", ..." if sample.names[20:] else "")
     offers = {words: meaning for words, meaning in _offers(sample).items() if sample.hints.layout in (None, words[1])}
     doubt += f" Its columns are {listed}." if sample.header else ""

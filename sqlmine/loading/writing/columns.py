@@ -43,7 +43,7 @@ class TextColumn:
         return f"min(CASE WHEN {self.misfits(option)} THEN {identifier(self.name)} END)"
 
 
-def propose(con: duckdb.DuckDBPyConnection, rows: str, column: str, hints: Hints, is_key: bool) -> list[Conversion]:
+def _propose(con: duckdb.DuckDBPyConnection, rows: str, column: str, hints: Hints, is_key: bool) -> list[Conversion]:
     """The options that fit most of the column's first values. Ids and items can only be integers."""
     cells = con.execute(f"SELECT DISTINCT trim({identifier(column)}) {rows}").fetchall()
     values = [cell for (cell,) in cells if cell and not re.fullmatch(MISSING, cell)]
@@ -63,15 +63,15 @@ def text_columns(
     columns = [
         TextColumn(name, True, [SMALL, WHOLE])
         if name in lists
-        else TextColumn(name, False, propose(con, "FROM sqlmine_start", name, hints, name in keys))
+        else TextColumn(name, False, _propose(con, "FROM sqlmine_start", name, hints, name in keys))
         for name in names
     ]
-    narrow(con, "FROM sqlmine_start", columns)
+    _narrow(con, "FROM sqlmine_start", columns)
     con.execute("DROP TABLE sqlmine_start")
     return columns
 
 
-def narrow(con: duckdb.DuckDBPyConnection, rows: str, columns: list[TextColumn]) -> None:
+def _narrow(con: duckdb.DuckDBPyConnection, rows: str, columns: list[TextColumn]) -> None:
     """Keep only the options that fit all these rows."""
     columns = [column for column in columns if column.options]
     examples = ", ".join(f"[{', '.join(map(column.first_misfit, column.options))}]" for column in columns)
@@ -82,11 +82,11 @@ def narrow(con: duckdb.DuckDBPyConnection, rows: str, columns: list[TextColumn])
         column.options = [option for option, misfit in zip(column.options, misfits, strict=True) if misfit is None]
 
 
-def refuse_to_choose(con: duckdb.DuckDBPyConnection, rows: str, column: TextColumn) -> None:
-    """Leave the column text if its rivals, which fit every row, differ on one."""
-    first, second = (rival.of(identifier(column.name)) for rival in column.rivals)
-    for (value,) in con.execute(
-        f"SELECT {identifier(column.name)} FROM ({rows}) WHERE {first} <> {second} LIMIT 1"
-    ).fetchall():
-        choices = " or ".join(shell_words(*rival.choice) for rival in column.rivals)
-        column.options, column.remark = [], f"{value!r} can be read in two ways. To type it, pass {choices}"
+def settle(con: duckdb.DuckDBPyConnection, rows: str, columns: list[TextColumn]) -> None:
+    """Narrow by every row. A column stays text if two options still fit it, and differ on a value."""
+    _narrow(con, rows, columns)
+    for column in (column for column in columns if column.rivals):
+        name, choices = identifier(column.name), " or ".join(shell_words(*rival.choice) for rival in column.rivals)
+        differ = " <> ".join(rival.of(name) for rival in column.rivals)
+        for (value,) in con.execute(f"SELECT {name} FROM ({rows}) WHERE {differ} LIMIT 1").fetchall():
+            column.options, column.remark = [], f"{value!r} can be read in two ways. To type it, pass {choices}"

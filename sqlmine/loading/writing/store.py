@@ -5,7 +5,7 @@ from sqlmine.loading.hints import Hints
 from sqlmine.loading.layouts.part import Part
 from sqlmine.loading.sql import describe, identifier
 from sqlmine.loading.writing.columns import TextColumn
-from sqlmine.loading.writing.conversions import NOTHING
+from sqlmine.loading.writing.conversions import NOTHING, WHOLE
 from sqlmine.loading.writing.stage import PART, VERDICT, Account, stage
 from sqlmine.loading.writing.target import Target, temporary_target
 
@@ -20,7 +20,10 @@ def store(target: Target, parts: list[Part], hints: Hints) -> tuple[Account, lis
     keys = [*first.key, first.item, first.grid.key]
     remarks = {name: column.remark for name, column in columns.items() if column.remark and name not in keys}
     notes = [f"The column {name!r} stays text: {remark}." for name, remark in remarks.items()]
+    notes += _serial_dates(staged, [name for name, of in columns.items() if of.options[:1] == [WHOLE]])
     has_ids = all(part.key for part in parts)
+    if has_ids and not (first.keeps_columns or first.basket or _name_their_rows(staged)):
+        has_ids, notes = False, ["The ids in the file repeat or are missing, so each row got a new number."]
     if has_ids and not hints.join_baskets and (parts[1:] or target.old_types):
         _refuse_shared_ids(target, staged, parts)
     if is_direct:
@@ -31,9 +34,6 @@ def store(target: Target, parts: list[Part], hints: Hints) -> tuple[Account, lis
         empty = [name for name, column in columns.items() if column.options[:1] == [NOTHING]]
         query = f"SELECT * EXCLUDE ({', '.join([VERDICT, PART, *map(identifier, empty)])}) FROM {staged.sql}"
     else:
-        are_unique = f"SELECT count(DISTINCT basket) = count(*) FROM {staged.sql}"
-        if has_ids and not (first.basket or hints.join_baskets or con.execute(are_unique).fetchall() == [(True,)]):
-            has_ids, notes = False, ["The ids in the file repeat or are missing, so each row got a new number."]
         basket = "basket" if has_ids else _new_numbers(target, staged, first.grid.key)
         query = _row_per_item(staged, first, basket, columns["item"])
     if target.old_types:
@@ -42,6 +42,17 @@ def store(target: Target, parts: list[Part], hints: Hints) -> tuple[Account, lis
         target.create(query)
     con.execute(f"DROP TABLE {staged.sql}")
     return account, notes
+
+
+def _serial_dates(staged: Target, integers: list[str]) -> list[str]:
+    """Spreadsheets count days from the end of 1899, but only the user knows if these numbers are such days."""
+    named = [identifier(name) for name in integers if "date" in name.lower()]
+    query = "SELECT bool_and({} BETWEEN 20000 AND 60000) FROM {}"
+    found = [name for name in named if staged.con.execute(query.format(name, staged.sql)).fetchall() == [(True,)]]
+    return [
+        f"{name} holds numbers. If they are a spreadsheet's days, use DATE '1899-12-30' + {name}::INT."
+        for name in found
+    ]
 
 
 def _row_per_item(staged: Target, part: Part, basket: str, item: TextColumn) -> str:
@@ -55,6 +66,11 @@ def _row_per_item(staged: Target, part: Part, basket: str, item: TextColumn) -> 
     rows = f"FROM (SELECT {key}, {', '.join(cells)} FROM ({numbered})) AS cells({', '.join(part.columns)})"
     value = item.options[0].of("item") if item.options else "nullif(item, chr(30))"
     return f"SELECT * REPLACE ({value} AS item) {rows} WHERE cells.item <> ''"
+
+
+def _name_their_rows(staged: Target) -> bool:
+    ids = f"count(DISTINCT ({PART}, basket)) FILTER (basket IS NOT NULL)"
+    return staged.con.execute(f"SELECT {ids} = count(*) FROM {staged.sql}").fetchall() == [(True,)]
 
 
 def _new_numbers(target: Target, staged: Target, key: str) -> str:
@@ -77,8 +93,9 @@ def _refuse_shared_ids(target: Target, staged: Target, parts: list[Part]) -> Non
     ).fetchall()
     if count:
         where = f"the table {target.name}" if place < 0 else parts[place].grid.path
+        apart = "add a column such as the date to --basket" if parts[0].keeps_columns else "--ignore their column"
         raise InputError(
             f"{count:,} of the new basket ids {'exists' if count == 1 else 'exist'} already, such as {example} in "
-            f"{where}. If these rows are loaded already, there is nothing to do. If ids start again, name a second "
-            "column, such as the date, with --basket. To add rows to the baskets with their ids, pass --join-baskets."
+            f"{where}. If these rows are loaded already, there is nothing to do. If the ids start again, {apart}. "
+            "To add the rows to the baskets that have their ids, pass --join-baskets."
         )
