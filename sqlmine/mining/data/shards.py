@@ -65,7 +65,7 @@ def item_shards(
     ranks = np.full(partitions.n_items, -1, np.int32)
     ranks[others], ranks[anchors] = len(anchors), np.arange(len(anchors))
     sampled, samples = partitions.sample(_measure, selection, ranks, len(anchors), keeps_rarer)
-    firsts, sizes = _ranges(*sampled * samples, partitions.control)
+    firsts, sizes = _ranges(sampled[0] * samples, sampled[1] * samples, partitions.control)
     shard_of = np.where(ranks < 0, -1, np.searchsorted([*firsts, len(anchors)], ranks, "right") - 1)
     pieces = partitions.shuffle(
         "sharding by item", _split_by_item, len(firsts), selection, shard_of, len(firsts), keeps_rarer

@@ -21,17 +21,17 @@ class Frequent(Kind):
 
     def narrowed(self, census: Census, request: Request) -> Request:
         """An itemset's subsets rank before it. So the best are short, and count no less than the best items."""
-        if not request.top:
+        if not (top := request.top):
             return request
         shortest = max(request.min_size, len(request.containing) + (request.anchors is not None))
-        request = replace(request, max_size=min(request.max_size, shortest + request.top.bit_length()))
+        request = replace(request, max_size=min(request.max_size, shortest + top.bit_length()))
         if request.min_size > 1 or request.containing or request.anchors is not None:
             return request
         is_allowed = ~np.isin(census.items, request.excluding)
         groups, counts = census.groups[is_allowed], census.counts[is_allowed]
         order, items = np.lexsort((-counts, groups)), np.bincount(groups, minlength=len(census.baskets))
-        floors, has_floor = request.min_counts.copy(), items >= request.top
-        floors[has_floor] = counts[order[(np.cumsum(items) - items)[has_floor] + request.top - 1]]
+        floors, has_floor = request.min_counts.copy(), items >= top
+        floors[has_floor] = counts[order[(np.cumsum(items) - items)[has_floor] + top - 1]]
         return replace(request, min_counts=np.maximum(floors, request.min_counts))
 
     def by_basket(self, partitions: Partitions, census: Census, request: Request) -> pa.Table | None:

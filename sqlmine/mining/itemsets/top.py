@@ -77,7 +77,7 @@ def best_itemsets(search: Search, census: Census, request: Request, control: Con
         step = replace(
             request, min_counts=min_counts, top=top * ranks_itself or None, max_results=None, is_trial=is_trial
         )
-        most_rows = _FLOOD_ROWS + 8 * top * np.count_nonzero(min_counts < NEVER) if is_trial else None
+        most_rows = _FLOOD_ROWS + 8 * top * int(np.sum(min_counts < NEVER)) if is_trial else None
         with control.in_stage("lowering the threshold for top"):
             return search(step, partial(keep_best, most_rows))
 

@@ -126,21 +126,21 @@ class RuleMiner:
     def _best(self, top: int) -> pa.Table:
         """The best rules come from the best itemsets: take more of those until they suffice, or are too many."""
         request, control, n_groups = self._request, self._control, len(self._census.baskets)
-        tables, ceilings = [], self._census.commonest()
+        tables, ceilings, ranked = list[pa.Table](), self._census.commonest(), top
 
         def keep_best(produce: Producer) -> pa.Table:
             best = Best(partial(_best_rules, top=top), control)
             produce(best.put)
             return best.rows(self._no_rules(True))
 
-        while not tables or (np.any(request.min_counts < NEVER) and request.top <= _MOST_RANKED_ITEMSETS + 8 * top):
+        while not tables or (np.any(request.min_counts < NEVER) and ranked <= _MOST_RANKED_ITEMSETS + 8 * top):
             itemsets = self._miner.rows(FREQUENT.narrowed(self._census, request))
             rules = keep_best(partial(self._split, itemsets, control, True))
-            is_done = ~has_enough(itemsets, n_groups, request.top or 0) | has_enough(rules, n_groups, top)
+            is_done = ~has_enough(itemsets, n_groups, ranked) | has_enough(rules, n_groups, top)
             tables.append(take(rules, is_done[to_numpy(rules["group"])]))
             np.minimum.at(ceilings, to_numpy(itemsets["group"]), to_numpy(itemsets["count"]))
-            more = 8 * (request.top or 0) + 100
-            request = replace(request, min_counts=np.where(is_done, NEVER, request.min_counts), top=more)
+            ranked = 8 * ranked + 100
+            request = replace(request, min_counts=np.where(is_done, NEVER, request.min_counts), top=ranked)
 
         def attempt(min_counts: Array, may_give_up: bool) -> pa.Table:
             step = replace(request, min_counts=min_counts, top=None, is_streamed=True)

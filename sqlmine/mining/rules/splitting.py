@@ -86,9 +86,9 @@ class Splitter:
         paths, room = Paths._make(np.empty((len(Paths._fields), self._longest + 1), np.int32)), _FIRST_RULE_ROOM
         while len(wholes):
             self._control.check()
-            wanted = [allocate(wanted_room + 1, dtype) for dtype in (np.int64, np.int32, np.int32)]
-            wanted[0][0] = 0
-            out = Output(np.zeros(2, np.int64), allocate(3 * room, np.int32), *wanted, room, wanted_room)  # type: ignore[call-arg]
+            offsets, items, groups = (allocate(wanted_room + 1, dtype) for dtype in (np.int64, np.int32, np.int32))
+            offsets[0] = 0
+            out = Output(np.zeros(2, np.int64), allocate(3 * room, np.int32), offsets, items, groups, room, wanted_room)
             done = split_itemsets(self._family.members, self._filters, wholes, paths, out)
             yield out
             wholes, room = wholes[done:], room * (1 if done else 4)
@@ -107,12 +107,13 @@ class Splitter:
 
         def split(wholes: Array) -> list[pa.Table]:
             found = (out.rules[: 3 * out.lengths[RULES]].reshape(-1, 3) for out in self._outputs(wholes, 0))
-            return [self.table(*rules.T.copy(), with_itemset) for rules in found]
+            return [self._table(rules, with_itemset) for rules in found]
 
         for tables in self._control.map(split, self._pieces):
             yield from tables
 
-    def table(self, wholes: Array, antecedents: Array, consequents: Array, with_itemset: bool) -> pa.Table:
+    def _table(self, numbers: Array, with_itemset: bool) -> pa.Table:
+        wholes, antecedents, consequents = numbers.T.copy()
         family, options = self._family, self._options
         (antecedent, antecedent_counts), (consequent, consequent_counts) = map(
             family.itemsets, (antecedents, consequents)

@@ -48,7 +48,7 @@ class Account:
                     return False
                 budget.turn = self
             self.held += size
-        weakref.finalize(owner, self._release, size, self._period).atexit = False
+        weakref.finalize(owner, self._release, size, self._period)
         return True
 
     def claim(self, size: int, owner: object, check: Callable[[], None]) -> None:

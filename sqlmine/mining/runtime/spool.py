@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, TypeAlias
 
 import pyarrow as pa
 
@@ -112,7 +112,8 @@ class Spooled:
     schema: pa.Schema
 
 
-Piece = Spooled | pa.RecordBatch  # on a cluster also a future, which Dask turns into the batch before a task sees it
+# On a cluster it may also be a future, which Dask turns into the batch before a task sees it.
+Piece: TypeAlias = Spooled | pa.RecordBatch
 
 
 def loaded(piece: Piece) -> pa.RecordBatch:
