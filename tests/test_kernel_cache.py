@@ -34,3 +34,8 @@ def test_two_processes_compiling_at_once_leave_a_cache_that_works(tmp_path):
     assert compiled
     assert "compil" not in run().stderr.lower()
     assert cached_files() == compiled
+
+    emptied = min(tmp_path.rglob("*tally*.nbi"))
+    emptied.write_bytes(b"")
+    assert run().stderr.count("compiling") == 1
+    assert emptied.stat().st_size

@@ -162,6 +162,7 @@ def test_with_bounds_checks_and_on_the_plainest_cpu(tmp_path):
 
 def test_a_kernel_lets_go_of_its_arguments():
     keys = np.arange(10)
+    hash_integers(keys, np.empty(10, np.int64))
     references = sys.getrefcount(keys)
     hash_integers(keys, np.empty(10, np.int64))
     assert sys.getrefcount(keys) == references

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import typer
 
+from sqlmine.cli.compile import compile
 from sqlmine.cli.demo import demo
 from sqlmine.cli.interrupts import INTERRUPTED, is_interrupt, leave_on_interrupt
 from sqlmine.cli.load import load
@@ -37,7 +38,7 @@ def _without_traceback() -> Iterator[None]:
         raise typer.Exit(1) from error
 
 
-for _command in (demo, load, mine, sql, report):
+for _command in (demo, load, mine, sql, report, compile):
     app.command()(_without_traceback()(_command))
 
 
