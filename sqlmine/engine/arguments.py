@@ -37,9 +37,7 @@ def _check_varies(argument: str, expression: str, columns: list[str]) -> None:
         return
     tree = parsed(expression)
     # In (order_id, 'store'), the first part varies and would hide the mistake in the second.
-    parts = (
-        tree.get("arguments", ()) if tree.get("function_name") in ("row", "list_value") else ()
-    )
+    parts = tree.get("arguments", ()) if tree.get("function_name") in ("row", "list_value") else ()
     constants = [part for part in parts if not _varies(part, known)]
     quoted = [text for text in _texts(constants) if text.lower() in known]
     if _varies(tree, known) and not quoted:

@@ -58,7 +58,9 @@ class Job:
     @cached_property
     def census(self) -> Census:
         census = take_census(self.partitions, Selection(self.options.get("containing", ())))
-        self.control.facts.update(baskets=int(census.baskets.sum()), items=int(np.count_nonzero(np.bincount(census.items))))
+        self.control.facts.update(
+            baskets=int(census.baskets.sum()), items=int(np.count_nonzero(np.bincount(census.items)))
+        )
         return census
 
     @property

@@ -31,6 +31,6 @@ CREATE OR REPLACE TEMP MACRO _sqlmine_basket_key
     (_picker, _basket, _row, _is_plain, _is_named) AS CASE
         WHEN NOT _is_plain THEN create_sort_key(dense_rank() OVER (ORDER BY _basket), 'ASC NULLS LAST')
         WHEN _is_named AND NOT regexp_matches(typeof(_basket), 'FLOAT|DOUBLE|UNION') THEN encode(_basket::VARCHAR)
-        ELSE create_sort_key(_basket, 'ASC NULLS LAST') END;
+        ELSE create_sort_key(_basket, 'ASC NULLS LAST', '', 'ASC NULLS LAST') END;  -- the text makes a short key a BLOB too
 CREATE OR REPLACE TEMP MACRO _sqlmine_basket_label
     (_picker BIGINT, _basket, _row) AS coalesce(_row, _picker), (_picker, _basket, _row) AS _basket;

@@ -1,66 +1,82 @@
 """Frequent itemsets: every node of the search, with every subset of its perfect items."""
 
-from sqlmine.kernels.search.layout import OUTPUT_FULL, READY, SLACK, TOO_MANY, Space
+from sqlmine.kernels.search.layout import OUTPUT_FULL, READY, SLACK, TOO_MANY, Workspace
 from sqlmine.kernels.search.nodes import insert_label, room_for
 from sqlmine.kernels.search.reporting import has_room, report, size_limit
 from sqlmine.kernels.search.walk import IGNORES_EXCLUDED, branch, walk
 from sqlmine.kernels.support.compiling import Record, kernel, step
-from sqlmine.kernels.support.machine import view, views
+from sqlmine.kernels.support.machine import View, view, views
 
 
 @step
-def _surely_too_many(space: Space, node: Record) -> bool:
-    job = space.job
-    free_items = min(node.perfect, job.max_size - node.size, 62)
-    return not job.top and job.min_size <= node.size + 1 and (1 << max(free_items, 0)) - 1 > job.max_rows
+def _surely_too_many(goal: Record, node: Record) -> bool:
+    """Are the subsets of the perfect items alone, of just the least size wanted, more than the result may have?"""
+    free, least = node.perfect, max(goal.min_size - node.size, 1)
+    picked, subsets = min(max(free // 2, least), goal.max_size - node.size), 1.0
+    for at in range(min(picked, free - picked) if least <= picked <= free else 0):
+        subsets *= (free - at) / (at + 1)
+    return not goal.top and subsets > goal.max_rows
 
 
 @step
 def _subset_at(node: Record, level: int) -> int:
-    """Where the head with `level` perfect items lies on the stack of ints."""
-    return node.ints_top + (level - 1) * (node.size + level + SLACK) if level else node.head
+    """Where the head with `level` perfect items lies on the stack of ints, after a sorted copy of those."""
+    return node.ints_top + node.perfect + SLACK + (level - 1) * (node.size + level + SLACK) if level else node.head
 
 
 @step
-def _report_subsets(space: Space, node: Record) -> int:
+def _sort_perfect(perfect: View, length: int, target: View) -> None:
+    for at in range(length):
+        insert_label(target, at, int(perfect[at]), target)
+
+
+@step
+def _report_subsets(work: Workspace, node: Record) -> int:
     """Report the head with each non-empty subset of the perfect items, depth first, or as many as there is room for.
 
-    `space.keys[level]` is the next perfect item to try as the subset's `level`-th."""
-    job, next_pick, level = space.job, space.keys, space.job.subset_level
-    while level:
-        pick, size = next_pick[level], node.size + level
-        if pick == node.perfect or size > size_limit(space, node.count) or size + node.perfect - pick <= job.min_size:
+    With `top` they come in ascending order, so the first `top` of the least size rank before all that would follow."""
+    goal, position, ints, picks = work.goal, work.position, work.stacks.ints, work.picks
+    perfect, level = view(ints, node.ints_top) if goal.top else work.perfect, position.subset_level
+    while level and not (goal.top and position.shortest_subsets == goal.top):
+        pick, size = int(picks[level]), node.size + level
+        if pick == node.perfect or size > size_limit(goal, node.count) or size + node.perfect - pick <= goal.min_size:
             level -= 1
             continue
-        status = room_for(space, 0, _subset_at(node, level + 1)) if has_room(space, 1, size) else OUTPUT_FULL
+        status = room_for(work.stacks, 0, _subset_at(node, level + 1))
+        status = status if has_room(work.output.sizes, 1, size) else OUTPUT_FULL
         if status != READY:
-            job.subset_level = level
+            position.subset_level = level
             return status
-        subset = view(space.ints, _subset_at(node, level))
-        insert_label(view(space.ints, _subset_at(node, level - 1)), size - 1, int(space.perfect[pick]), subset)
-        report(space, subset, size, node.count)
-        next_pick[level] = next_pick[level + 1] = pick + 1
+        subset = view(ints, _subset_at(node, level))
+        insert_label(view(ints, _subset_at(node, level - 1)), size - 1, int(perfect[pick]), subset)
+        report(work.output, goal, subset, size, node.count)
+        position.shortest_subsets += level == 1 if size > goal.min_size else size == goal.min_size
+        picks[level] = picks[level + 1] = pick + 1
         level += 1
-    job.subset_level = 0
+    position.subset_level = 0
     return READY
 
 
 @step
-def _visit(space: Space, context: None, parent: Record, child: Record, position: int) -> int:
-    job = space.job
-    if not job.subset_level:
-        status = branch(space, parent, child, position, IGNORES_EXCLUDED)
-        if status != READY or job.muted:
+def _visit(work: Workspace, context: None, parent: Record, child: Record, place: int) -> int:
+    goal, position, ints = work.goal, work.position, work.stacks.ints
+    if not position.subset_level:
+        status = branch(work, parent, child, place, IGNORES_EXCLUDED)
+        if status == READY and child.perfect:
+            status = room_for(work.stacks, 0, _subset_at(child, 1))
+        if status != READY or work.output.sizes.is_another_tasks:
             return status
-        report(space, view(space.ints, child.head), child.size, child.count)
+        report(work.output, goal, view(ints, child.head), child.size, child.count)
         if not child.perfect:
             return READY
-        if _surely_too_many(space, child):
+        if child.perfect > 8 and _surely_too_many(goal, child):
             return TOO_MANY
-        job.subset_level, space.keys[1] = 1, 0
-    return _report_subsets(space, child)
+        if goal.top:
+            _sort_perfect(work.perfect, child.perfect, view(ints, child.ints_top))
+        position.subset_level, position.shortest_subsets, work.picks[1] = 1, 0, 0
+    return _report_subsets(work, child)
 
 
 @kernel
-def search_frequent(space: Space) -> int:
-    return walk(views(space), _visit, None, IGNORES_EXCLUDED)
+def search_frequent(work: Workspace) -> int:
+    return walk(views(work), _visit, None, IGNORES_EXCLUDED)

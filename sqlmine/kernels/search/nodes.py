@@ -1,12 +1,11 @@
 """A node's head and entries: the parts that do not depend on how its baskets are stored."""
 
-from sqlmine.kernels.search.layout import NEEDS_INTS, NEEDS_WORDS, READY, SLOT, Space
+from sqlmine.kernels.search.layout import NEEDS_INTS, NEEDS_WORDS, READY, Stacks, Workspace
 from sqlmine.kernels.support.compiling import Record, step
 from sqlmine.kernels.support.machine import (
     INT_LANES,
     WORD_LANES,
     View,
-    count_below,
     ints_of,
     keep_first,
     load,
@@ -15,44 +14,63 @@ from sqlmine.kernels.support.machine import (
     shift_in,
     store,
     view,
-    words_of,
 )
+from sqlmine.kernels.support.sorting import sort_into
 
 _LEAST_LABEL, _GREATEST_LABEL = -(2**31), 2**31 - 1
-_GREATEST_KEY = 2**63 - 1
+
+
+@step
+def entry_of(count: int, column: int) -> int:
+    """Entries sort by count, and then by column."""
+    return count << 32 | column
+
+
+@step
+def count_of(entry: int) -> int:
+    return entry >> 32
+
+
+@step
+def column_of(entry: int) -> int:
+    return entry & 0xFFFFFFFF
 
 
 @step
 def whole_vectors(words: int) -> int:
+    """Round up to a multiple of a vector's length."""
     return (words + WORD_LANES - 1) & -WORD_LANES
 
 
 @step
-def room_for(space: Space, words_end: int, ints_end: int) -> int:
+def room_for(stacks: Stacks, words_end: int, ints_end: int) -> int:
     """Return READY if the stacks reach that far, else which of them Python must grow."""
-    job = space.job
-    if words_end > job.words_room:
-        job.wanted = words_end
+    sizes = stacks.sizes
+    if words_end > sizes.words:
+        sizes.asked = words_end
         return NEEDS_WORDS
-    if ints_end > job.ints_room:
-        job.wanted = ints_end
+    if ints_end > sizes.ints:
+        sizes.asked = ints_end
         return NEEDS_INTS
     return READY
 
 
 @step
-def code_of(space: Space, node: Record, entry: int) -> int:
-    return int(space.ints[node.codes + (entry & SLOT)])
+def code_of(ints: View, node: Record, entry: int) -> int:
+    return int(ints[node.codes + column_of(entry)])
 
 
 @step
-def label_of(space: Space, node: Record, entry: int) -> int:
-    return int(space.labels[space.job.first_code + code_of(space, node, entry)])
+def group_labels(work: Workspace) -> View:
+    """The labels of the group being searched, by code."""
+    return view(work.sis.labels, work.position.first_code)
 
 
 @step
 def insert_label(source: View, size: int, label: int, target: View) -> None:
-    """Write the ascending `source[:size]` with `label` in its place to `target`, which may be `source`."""
+    """Write the ascending `source[:size]` with `label` in its place to `target`, which may be `source`.
+
+    Each place gets the middle one of the label, its own old value and the one before, so there is no search."""
     at = size & -INT_LANES
     while at >= 0:
         current = keep_first(load(source, at), size - at, _GREATEST_LABEL)
@@ -62,62 +80,35 @@ def insert_label(source: View, size: int, label: int, target: View) -> None:
 
 
 @step
-def grow_head(space: Space, node: Record, label: int) -> None:
-    head = view(space.ints, node.head)
+def copy_labels(source: View, size: int, target: View) -> None:
+    at = 0
+    while at < size:
+        store(target, at, load(source, at))
+        at += INT_LANES
+
+
+@step
+def grow_head(ints: View, node: Record, label: int) -> None:
+    head = view(ints, node.head)
     insert_label(head, node.size, label, head)
     node.size += 1
 
 
 @step
-def absorb_perfect(space: Space, node: Record) -> None:
+def absorb_perfect(ints: View, perfect: View, node: Record) -> None:
     """Move the perfect items into the head: no closed or maximal itemset below the node can lack them."""
     while node.perfect:
         node.perfect -= 1
-        grow_head(space, node, int(space.perfect[node.perfect]))
+        grow_head(ints, node, int(perfect[node.perfect]))
 
 
 @step
-def shell_sort(keys: View, length: int) -> None:
-    gap = length
-    while gap > 1:
-        gap = max(gap * 3 // 8, 1) | 1
-        for at in range(gap, length):
-            key, hole = keys[at], at
-            while hole >= gap and keys[hole - gap] > key:
-                keys[hole] = keys[hole - gap]
-                hole -= gap
-            keys[hole] = key
-
-
-@step
-def sort_into(keys: View, length: int, target: View) -> None:
-    """Write the distinct `keys[:length]` to `target` in ascending order.
-
-    Most tails are short. Counting the smaller keys places each one without a branch to mispredict."""
-    if length <= 2:
-        first, last = keys[0], keys[max(length - 1, 0)]
-        target[0], target[1] = min(first, last), max(first, last)
-    elif length <= 128:
-        store(keys, length, words_of(_GREATEST_KEY))
-        for at in range(length):
-            smaller = start = 0
-            while start < length:
-                smaller += count_below(load(keys, start), keys[at])
-                start += WORD_LANES
-            target[smaller] = keys[at]
-    else:
-        shell_sort(keys, length)
-        for at in range(length):
-            target[at] = keys[at]
-
-
-@step
-def set_tail(space: Space, parent: Record, child: Record, length: int) -> None:
-    """Make the entries in `space.keys` the child's tail, rarest first, and set aside those in all of its baskets."""
-    sort_into(space.keys, length, view(space.words, child.tail))
-    end = child.tail + length
-    while end > child.tail and space.words[end - 1] >> 32 == child.count:
+def set_tail(stacks: Stacks, labels: View, perfect: View, child: Record, entries: View, length: int) -> None:
+    """Make these entries the child's tail, rarest first, and set aside those in all of its baskets."""
+    words, end = stacks.words, child.tail + length
+    sort_into(entries, length, view(words, child.tail))
+    while end > child.tail and count_of(words[end - 1]) == child.count:
         end -= 1
-        space.perfect[child.perfect] = label_of(space, parent, space.words[end])
+        perfect[child.perfect] = labels[code_of(stacks.ints, child, words[end])]
         child.perfect += 1
     child.end = end

@@ -1,15 +1,15 @@
 """Conditional databases as rows and tidlists, for sparse data: one pass over a node's rows counts all its extensions.
 
 A projection gathers the rows on one item's tidlist, counts their items, and then stores what is still frequent,
-as rows again or as bitmaps. Slots follow the order of the entries, so an item's tail is the slots above its own.
+as rows again or as bitmaps. Columns follow the order of the entries, so an item's tail is the columns above its own.
 """
 
 from typing import Any
 
 from sqlmine.kernels.data.sis import fill_tidlists
 from sqlmine.kernels.search.covers import covers_length, fill_covers, plan_bits, start_covers
-from sqlmine.kernels.search.layout import LISTS, NEEDS_SCRATCH, NO_DATA, READY, SLACK, SLOT, Space
-from sqlmine.kernels.search.nodes import code_of, room_for
+from sqlmine.kernels.search.layout import LISTS, NEEDS_SCRATCH, READY, SLACK, Gathered, Rows, Scratch, Stacks, Workspace
+from sqlmine.kernels.search.nodes import code_of, column_of, count_of, entry_of, room_for
 from sqlmine.kernels.support.compiling import Record, step
 from sqlmine.kernels.support.machine import (
     INT_LANES,
@@ -23,7 +23,7 @@ from sqlmine.kernels.support.machine import (
     view,
 )
 
-_AHEAD = 8
+_AHEAD = 8  # rows between asking for memory and reading it
 
 
 @step
@@ -37,150 +37,156 @@ def prefers_bitmaps(tail: Any, excluded: Any, rows: Any, items: Any) -> Any:
 
 
 @step
-def _rows_of(space: Space, node: Record) -> tuple[View, View, View]:
-    if node.row_starts < 0:
-        return space.row_starts, space.row_items, space.row_weights
-    return view(space.ints, node.row_starts), view(space.ints, node.row_items), view(space.ints, node.row_weights)
+def _stored_rows(ints: View, node: Record) -> Rows:
+    return Rows(view(ints, node.row_starts), view(ints, node.row_items), view(ints, node.row_weights))
 
 
 @step
-def _tidlist_of(space: Space, node: Record, slot: int) -> tuple[View, int]:
-    at_root = node.row_starts < 0
-    starts = view(space.tid_starts, space.job.first_code) if at_root else view(space.ints, node.tid_starts)
-    tids = space.tids if at_root else view(space.ints, node.tids)
-    return view(tids, starts[slot]), starts[slot + 1] - starts[slot]
-
-
-@step
-def gather(space: Space, parent: Record, slot: int) -> int:
-    """Copy the rows that hold the slot to the scratch arrays: whole if excluded items matter, else just their tails."""
-    job = space.job
-    starts, items, weights = _rows_of(space, parent)
-    tids, n_tids = _tidlist_of(space, parent, slot)
-    floor, room, rows, filled = -1 if job.tracks_excluded else slot, job.scratch_room - SLACK, 0, 0
+def _copy_rows(rows: Rows, tids: View, n_tids: int, lowest: int, gathered: Gathered) -> int:
+    """Copy these rows' columns from `lowest` up, leaving out the rows that have none."""
+    out, room, kept, filled = gathered.rows, gathered.sizes.room - SLACK, 0, 0
     for at in range(n_tids):
         if at + 2 * _AHEAD < n_tids:
-            prefetch(starts, tids[at + 2 * _AHEAD])
-            prefetch(weights, tids[at + 2 * _AHEAD])
-            prefetch(items, starts[tids[at + _AHEAD]])
-        start, end, weight = int(starts[tids[at]]), starts[tids[at] + 1], weights[tids[at]]
+            prefetch(rows.starts, tids[at + 2 * _AHEAD])
+            prefetch(rows.weights, tids[at + 2 * _AHEAD])
+            prefetch(rows.items, rows.starts[tids[at + _AHEAD]])
+        start, end, weight = int(rows.starts[tids[at]]), rows.starts[tids[at] + 1], rows.weights[tids[at]]
         if filled + end - start > room:
-            job.wanted = (filled + end - start) * n_tids // (at + 1) + 2 * SLACK
+            gathered.sizes.asked = filled * n_tids // (at + 1) + end - start + 2 * SLACK
             return NEEDS_SCRATCH
         first = filled
         while start < end:
-            store(space.item_weights, filled, ints_of(weight))
-            filled += store_above(space.gathered_items, filled, keep_first(load(items, start), end - start, -1), floor)
+            store(gathered.item_weights, filled, ints_of(weight))
+            filled += store_above(out.items, filled, keep_first(load(rows.items, start), end - start, -1), lowest - 1)
             start += INT_LANES
-        space.gathered_starts[rows], space.gathered_weights[rows] = first, weight
-        rows += filled > first
-    space.gathered_starts[rows], job.gathered = filled, rows
-    job.fuel -= 10 * n_tids + 3 * filled
+        out.starts[kept], out.weights[kept] = first, weight
+        kept += filled > first
+    out.starts[kept], gathered.sizes.rows = filled, kept
     return READY
 
 
 @step
-def count_gathered(space: Space, parent: Record, child: Record, slot: int) -> int:
-    """Count the gathered items. The frequent ones become the child's excluded entries, or tail entries in `space.keys`.
+def lowest_column(goal: Record, parent: Record, column: int) -> int:
+    """The first column that a child's projection needs: all of them if excluded items matter, else its tail."""
+    is_root = parent.row_starts < 0
+    return 0 if goal.tracks_excluded and not (is_root and goal.ignores_rarer) else column + 1
 
-    Returns the length of the tail."""
-    items, weights, counts, keys = space.gathered_items, space.item_weights, space.counts, space.keys
-    filled, seen = space.gathered_starts[space.job.gathered], 0
-    lowest = 0 if space.job.tracks_excluded else slot + 1
-    if parent.slots - lowest <= filled:  # cheaper to look at every slot than to list the ones that occur
+
+@step
+def gather(work: Workspace, parent: Record, column: int, lowest: int) -> int:
+    """Copy the parent's rows that hold the column to `work.gathered`."""
+    sis, ints = work.sis, work.stacks.ints
+    rows, starts, tids = sis.rows, view(sis.tid_starts, work.position.first_code), sis.tids
+    if parent.row_starts >= 0:
+        rows, starts, tids = _stored_rows(ints, parent), view(ints, parent.tid_starts), view(ints, parent.tids)
+    n_tids = starts[column + 1] - starts[column]
+    work.position.nanoseconds_left -= 40 * n_tids
+    return _copy_rows(rows, view(tids, starts[column]), n_tids, lowest, work.gathered)
+
+
+@step
+def _tally(gathered: Gathered, scratch: Scratch, lowest: int, columns: int) -> int:
+    """Sum the weights of the gathered items in `scratch.counts`. List the columns that may occur, and say how many."""
+    items, weights, counts, seen = gathered.rows.items, gathered.item_weights, scratch.counts, scratch.seen
+    filled, n_seen = gathered.rows.starts[gathered.sizes.rows], 0
+    if columns - lowest <= filled:  # cheaper to look at every column than to list the ones that occur
         for at in range(filled):
             counts[items[at]] += weights[at]
-        seen = parent.slots - lowest
-        for at in range(seen):
-            keys[at] = lowest + at
-    else:
-        for at in range(filled):
-            keys[seen] = items[at]
-            seen += counts[items[at]] == 0
-            counts[items[at]] += weights[at]
-    counts[slot], min_count, frequent = 0, space.job.min_count, 0
-    for at in range(seen):
-        item = keys[at]
-        keys[frequent] = int(counts[item]) << 32 | item
-        frequent += counts[item] >= min_count
-        counts[item] = 0
+        for at in range(columns - lowest):
+            seen[at] = lowest + at
+        return columns - lowest
+    for at in range(filled):
+        seen[n_seen] = items[at]
+        n_seen += counts[items[at]] == 0
+        counts[items[at]] += weights[at]
+    return n_seen
+
+
+@step
+def count_gathered(gathered: Gathered, scratch: Scratch, column: int, lowest: int, columns: int, min_count: int) -> int:
+    """Put the frequent gathered items, other than `column`, in `scratch.entries`, and say how many."""
+    n_seen, counts, frequent = _tally(gathered, scratch, lowest, columns), scratch.counts, 0
+    counts[column] = 0
+    for at in range(n_seen):
+        other = scratch.seen[at]
+        scratch.entries[frequent] = entry_of(int(counts[other]), other)
+        frequent += counts[other] >= min_count
+        counts[other] = 0
+    return frequent
+
+
+@step
+def set_excluded(words: View, child: Record, entries: View, length: int, column: int) -> int:
+    """Make the entries below `column` the child's excluded ones. Keep the others in `entries`, and say how many."""
     first, tail = child.tail, 0
-    for at in range(frequent):
-        keys[tail] = space.words[first - 1] = entry = keys[at]
-        tail, first = tail + (entry & SLOT > slot), first - (entry & SLOT < slot)
+    for at in range(length):
+        # Write the entry to both sides and advance one: which side it belongs to would be mispredicted half the time.
+        entry = entries[at]
+        entries[tail], words[first - 1] = entry, entry
+        tail += column_of(entry) > column
+        first -= column_of(entry) < column
     child.first = first
     return tail
 
 
 @step
-def plan_storage(space: Space, node: Record, weights: View, rows: int, items: int, as_bitmaps: bool) -> int:
-    """Set the node's width, and check that the stacks can take its conditional database."""
-    slots = node.end - node.first
+def plan_storage(stacks: Stacks, classes: View, node: Record, rows: Rows, n_rows: int, as_bitmaps: bool) -> int:
+    """Set the node's width, and check that the stacks can take these rows as its conditional database."""
+    columns = node.end - node.first
     if as_bitmaps:
-        node.width = plan_bits(space, weights, rows)
-        return room_for(space, node.words_top + covers_length(slots, node.width) + SLACK, node.ints_top + slots + SLACK)
+        node.width = plan_bits(classes, rows.weights, n_rows)
+        words = covers_length(columns, node.width)
+        return room_for(stacks, node.words_top + words + SLACK, node.ints_top + columns + SLACK)
     node.width = LISTS
-    return room_for(space, 0, node.ints_top + 2 * (slots + rows + items) + 3 * SLACK)
+    return room_for(stacks, 0, node.ints_top + 2 * (columns + n_rows + rows.starts[n_rows]) + 3 * SLACK)
 
 
 @step
-def plan_projection(space: Space, child: Record) -> int:
-    rows, occurrences = space.job.gathered, 0
+def projects_to_bitmaps(words: View, child: Record, n_rows: int) -> bool:
+    occurrences = 0
     for at in range(child.first, child.end):
-        occurrences += space.words[at] >> 32
-    items = float(rows) * occurrences / child.count
-    as_bitmaps = prefers_bitmaps(float(child.end - child.tail), float(child.tail - child.first), float(rows), items)
-    return plan_storage(space, child, space.gathered_weights, rows, int(space.gathered_starts[rows]), as_bitmaps)
+        occurrences += count_of(words[at])
+    items = float(n_rows) * occurrences / child.count
+    return prefers_bitmaps(float(child.end - child.tail), float(child.tail - child.first), float(n_rows), items)
 
 
 @step
-def _fill_lists(space: Space, node: Record, starts: View, items: View, weights: View, rows: int) -> None:
+def _fill_lists(ints: View, new_columns: View, node: Record, rows: Rows, n_rows: int) -> None:
     """Store the rows and their tidlists. A row with one item left cannot add to any count, and is dropped."""
-    ints, new_slots = space.ints, space.new_slots
-    node.row_starts, node.row_weights, node.row_items = (
-        node.ints_top,
-        node.ints_top + rows + 1,
-        node.ints_top + 2 * rows + 1,
-    )
-    new_starts, new_items, new_weights = _rows_of(space, node)
-    kept = filled = new_starts[0] = 0
-    for row in range(rows):
-        first, at, end = filled, int(starts[row]), starts[row + 1]
+    node.row_starts, node.row_weights = node.ints_top, node.ints_top + n_rows + 1
+    node.row_items = node.row_weights + n_rows
+    stored = _stored_rows(ints, node)
+    kept = filled = stored.starts[0] = 0
+    for row in range(n_rows):
+        first, at, end = filled, int(rows.starts[row]), rows.starts[row + 1]
         while at < end:
-            new_items[filled] = slot = new_slots[items[at]] - 1
-            filled, at = filled + (slot >= 0), at + 1
-        new_starts[kept + 1], new_weights[kept] = filled, weights[row]
+            stored.items[filled] = column = new_columns[rows.items[at]] - 1
+            filled, at = filled + (column >= 0), at + 1
+        stored.starts[kept + 1], stored.weights[kept] = filled, rows.weights[row]
         kept += filled - first >= 2
-        filled = int(new_starts[kept])
+        filled = int(stored.starts[kept])
     node.tid_starts = node.row_items + filled + SLACK
-    node.tids = node.tid_starts + node.slots + 1
+    node.tids = node.tid_starts + node.columns + 1
     node.ints_top, ints[node.tid_starts] = node.tids + filled, 0
-    fill_tidlists(new_starts, new_items, 0, kept, node.slots, view(ints, node.tid_starts), view(ints, node.tids))
+    tid_starts, tids = view(ints, node.tid_starts), view(ints, node.tids)
+    fill_tidlists(stored.starts, stored.items, 0, kept, node.columns, tid_starts, tids)
 
 
 @step
-def store_rows(space: Space, node: Record, starts: View, items: View, weights: View, rows: int) -> None:
-    """Make these rows the node's conditional database, as `plan_storage` planned. Entries get new slots, in order."""
-    slots, entries, old_slots = node.end - node.first, view(space.words, node.first), space.keys
-    for slot in range(slots):
-        old_slots[slot] = entries[slot] & SLOT
-        space.new_slots[old_slots[slot]] = slot + 1
-        space.ints[node.ints_top + slot] = code_of(space, node, entries[slot])
-        entries[slot] += slot - old_slots[slot]
-    node.codes, node.slots, node.owns_data = node.ints_top, slots, 1
-    node.ints_top += slots
+def store_rows(stacks: Stacks, scratch: Scratch, node: Record, rows: Rows, n_rows: int) -> None:
+    """Make these rows the node's conditional database, as `plan_storage` planned. Entries get new columns, in order."""
+    columns, entries = node.end - node.first, view(stacks.words, node.first)
+    for column in range(columns):
+        scratch.old_columns[column] = column_of(entries[column])
+        scratch.new_columns[column_of(entries[column])] = column + 1
+        stacks.ints[node.ints_top + column] = code_of(stacks.ints, node, entries[column])
+        entries[column] = entry_of(count_of(entries[column]), column)
+    node.codes, node.columns, node.owns_data = node.ints_top, columns, 1
+    node.ints_top += columns
     if node.width == LISTS:
-        _fill_lists(space, node, starts, items, weights, rows)
+        _fill_lists(stacks.ints, scratch.new_columns, node, rows, n_rows)
     else:
-        start_covers(space, node, node.width)
-        fill_covers(space, node, starts, items, weights, rows)
-    for slot in range(slots):
-        space.new_slots[old_slots[slot]] = 0
-
-
-@step
-def store_projection(space: Space, child: Record) -> None:
-    if child.width != NO_DATA:
-        store_rows(
-            space, child, space.gathered_starts, space.gathered_items, space.gathered_weights, space.job.gathered
-        )
+        start_covers(stacks.words, scratch.classes, node, node.width)
+        fill_covers(stacks.words, scratch, node, rows, n_rows)
+    for column in range(columns):
+        scratch.new_columns[scratch.old_columns[column]] = 0

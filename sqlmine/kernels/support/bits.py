@@ -28,3 +28,14 @@ def high_half(word: int) -> int:
 @step
 def low_half(word: int) -> int:
     return word & 0xFFFFFFFF
+
+
+@step
+def words_for(bits: int) -> int:
+    """How many words hold that many bits."""
+    return (bits + 63) >> 6
+
+
+@step
+def swapped_halves(word: int) -> int:
+    return packed(low_half(word), high_half(word))

@@ -18,16 +18,30 @@ from sqlmine.mining.itemsets.dfisp import Dfisp
 from sqlmine.mining.itemsets.frequent import FREQUENT
 from sqlmine.mining.itemsets.kind import Gather, Kind, gathering_all, producing
 from sqlmine.mining.runtime.arrays import Array, flags, from_lists, owners, take, to_numpy
-from sqlmine.mining.runtime.results import Place
+from sqlmine.mining.runtime.control import Control
+from sqlmine.mining.runtime.results import Place, Producer
 from sqlmine.mining.runtime.signals import OutOfMemory, TooManyResults
 from sqlmine.mining.search.request import Request
+from sqlmine.mining.search.sis import Sis
 
 _FEW_ITEMS = 6  # up to this max_size, the frequent itemsets one item longer are the cheaper witnesses
+_MANY_ROWS = 1 << 22
 
 
 class Condensed(Kind):
     tracks_excluded = True
     needs_equal_count: bool
+
+    def in_memory(self, sis: Sis, partitions: Partitions, census: Census, request: Request, gather: Gather) -> pa.Table:
+        """The baskets of a common item are most of a large table. Without their rarer items, little is left of them."""
+        group, vocabulary = sis.vocabulary.groups[0], sis.vocabulary
+        is_plain = partitions.n_groups == 1 and not (request.top or request.limits_size or group["excluded"])
+        if not is_plain or group["is_dense"] or request.labels is not None or len(sis.items) < _MANY_ROWS:
+            return super().in_memory(sis, partitions, census, request, gather)
+        control, ranks = partitions.control, np.zeros(partitions.n_items, np.int32)
+        ranks[vocabulary.items] = np.arange(len(vocabulary.items))
+        search = partial(self.search, sis, replace(request, ignores_rarer=True, max_results=None), control)
+        return gather(producing(self._unsubsumed(gathering_all(self, control)(search), ranks, None, control)))
 
     def out_of_core(self, partitions: Partitions, census: Census, request: Request, gather: Gather) -> pa.Table:
         table = self.by_basket(partitions, census, request)
@@ -51,15 +65,21 @@ class Condensed(Kind):
     def _by_item(self, partitions: Partitions, census: Census, request: Request) -> pa.Table:
         """A shard's itemset may be subsumed by a *witness* from an earlier shard, which has it as a suffix."""
         control, shards = partitions.control, ByItem(partitions, census, request, keeps_excluded=True)
-        found = gathering_all(self, control)(partial(shards.search, self, request))
-        candidates, is_struck = Family(found, control), np.zeros(len(found), np.int32)
-        strike = partial(self._strike, candidates, shards.ranks, is_struck)
-        if not request.limits_size:
-            control.each(partial(strike, ()), found.to_batches(1 << 16))
-        elif request.max_size <= _FEW_ITEMS:
-            shards.search(FREQUENT, replace(request, max_size=request.max_size + 1), strike)
+        found, witnesses = gathering_all(self, control)(partial(shards.search, self, request)), None
+        if request.max_size <= _FEW_ITEMS:
+            witnesses = partial(shards.search, FREQUENT, replace(request, max_size=request.max_size + 1))
+        elif request.limits_size:
+            witnesses = partial(shards.search, self, replace(request, max_size=Request.max_size))
+        return self._unsubsumed(found, shards.ranks, witnesses, control)
+
+    def _unsubsumed(self, found: pa.Table, ranks: Array, witnesses: Producer | None, control: Control) -> pa.Table:
+        """Drop the itemsets that are a suffix, by `ranks`, of a witness: by default, of one of themselves."""
+        is_struck = np.zeros(len(found), np.int32)
+        strike = partial(self._strike, Family(found, control), ranks, is_struck)
+        if witnesses:
+            witnesses(strike)
         else:
-            shards.search(self, replace(request, max_size=Request.max_size), strike)
+            control.each(partial(strike, ()), found.to_batches(1 << 16))
         return take(found, is_struck == 0)
 
     def _strike(self, candidates: Family, ranks: Array, is_struck: Array, place: Place, witnesses: pa.Table) -> None:

@@ -7,8 +7,10 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.kernels.ndi.dfndi import EXTRA_COLUMNS, TRIE_NODE, Trie, search_nonderivable
+from sqlmine.kernels.ndi.dfndi import EXTRA_COLUMNS, Trie, search_nonderivable
+from sqlmine.kernels.ndi.trie import TRIE_NODE
 from sqlmine.kernels.search import layout
+from sqlmine.kernels.support.machine import INT_LANES
 from sqlmine.limits import MAX_BASKET_LENGTH
 from sqlmine.mining.data.census import Census
 from sqlmine.mining.data.family import ABSENT, Family
@@ -41,10 +43,10 @@ class _TrieFull(Exception):
 class _Searcher(Searcher):
     def __init__(self, trie: Trie, max_depth: int, sis: Sis, request: Request, control: Control) -> None:
         super().__init__(search_nonderivable, sis, request, control, tracks_excluded=False)
-        self.trie, self.plan = trie, deduction_plan(8, max_depth)
+        self.trie, self.plan = trie._replace(lane_ranks=np.empty(INT_LANES, np.int32)), deduction_plan(8, max_depth)
 
     def step(self) -> int:
-        return self.kernel(self.space, self.trie, self.plan)
+        return self.kernel(self.work, self.trie, self.plan)
 
     def respond(self, status: int) -> None:
         if status == layout.TRIE_FULL:
@@ -55,7 +57,7 @@ class _Searcher(Searcher):
 
     def renew_output(self, values: int) -> None:
         super().renew_output(values)
-        self.trie = self.trie._replace(extras=allocate(EXTRA_COLUMNS * self.job["row_room"], np.int32))
+        self.trie = self.trie._replace(extras=allocate(EXTRA_COLUMNS * len(self.work.output.counts), np.int32))
 
     def extra_columns(self, first: int, end: int) -> dict[str, Array]:
         lower, upper, branch = self.trie.extras.reshape(-1, EXTRA_COLUMNS)[first:end].T
@@ -110,8 +112,8 @@ class Nonderivable(Kind):
         ranks = (groups["first_code"] + live - 1)[group_of] - np.flatnonzero(vocabulary.is_live)
         singles = roots["first"][group_of] + ranks
         nodes["rank"][singles], nodes["count"][singles] = ranks, vocabulary.counts[vocabulary.is_live]
-        finished, extras = np.zeros(len(vocabulary.items), np.int64), np.empty(0, np.int32)
-        return Trie(nodes, np.array([used]), finished, extras, negates=True, support_first=True)
+        finished, per_thread = np.zeros(len(vocabulary.items), np.int64), np.empty(0, np.int32)
+        return Trie(nodes, np.array([used]), finished, per_thread, per_thread, negates=True, support_first=True)
 
     def in_memory(self, sis: Sis, partitions: Partitions, census: Census, request: Request, gather: Gather) -> pa.Table:
         """The trie cannot move while threads read it, so when it fills up the search starts again with a larger one."""

@@ -21,6 +21,7 @@ class Request:
     excluding: tuple[int, ...] = ()
     anchors: tuple[int, ...] | None = None  # wanted itemsets have one of these; a few that have none may come too
     labels: Array | None = None  # by code, ascending: what to write in its place
+    ignores_rarer: bool = False  # judge an itemset closed or maximal without the items rarer than its rarest
     is_streamed: bool = False  # the rows are sifted as they come, so there cannot be too many
     is_trial: bool = False  # the threshold is a guess: give up rather than take a slow way to many rows
 

@@ -12,7 +12,7 @@ _ALL = 2**31
 
 
 class Task(NamedTuple):
-    """The fields of the same names in the kernels' JOB record, and the first group."""
+    """The fields of the same names in the kernels' TASK record, and the first group."""
 
     first_group: int
     last_group: int

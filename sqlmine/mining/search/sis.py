@@ -111,7 +111,7 @@ def _join_partitions(partitions: Partitions, selection: Selection, vocabulary: V
 
 @dataclass(frozen=True)
 class Sis:
-    """The arrays that `Space` describes."""
+    """The arrays of the kernels' `Database`."""
 
     vocabulary: Vocabulary
     offsets: Array
