@@ -93,6 +93,13 @@ def maximal_itemsets(baskets, min_support=0, min_count=1, **options):
     return select([row for row in rows if row["itemset"] not in extended], **options)
 
 
+def generator_itemsets(baskets, min_support=0, min_count=1, **options):
+    """Frequent itemsets with no proper subset, the empty one included, of the same count."""
+    counts = frequent_counts(baskets, threshold(baskets, min_support, min_count))
+    free = [itemset for itemset, n in counts.items() if all(counts[subset] > n for subset in one_smaller(itemset))]
+    return select([itemset_row(itemset, counts[itemset], len(baskets)) for itemset in free], **options)
+
+
 def deduction_bounds(itemset, counts, max_rule_depth=None):
     """Bound an itemset's count by its proper subsets' counts (Calders and Goethals).
 

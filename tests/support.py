@@ -16,7 +16,13 @@ import pytest
 
 from benchmarks.datasets import DEFAULT_DATA
 
-ITEMSET_FUNCTIONS = ["frequent_itemsets", "closed_itemsets", "maximal_itemsets", "nonderivable_itemsets"]
+ITEMSET_FUNCTIONS = [
+    "frequent_itemsets",
+    "closed_itemsets",
+    "maximal_itemsets",
+    "generator_itemsets",
+    "nonderivable_itemsets",
+]
 MINING_FUNCTIONS = [*ITEMSET_FUNCTIONS, "association_rules"]
 SALES = "sales, basket, item"
 

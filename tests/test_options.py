@@ -22,7 +22,7 @@ from support import (
 )
 
 FILTERED = [function for function in MINING_FUNCTIONS if function != "nonderivable_itemsets"]
-RANKED = ["frequent_itemsets", "closed_itemsets", "association_rules"]
+RANKED = ["frequent_itemsets", "closed_itemsets", "generator_itemsets", "association_rules"]
 BASKETS = random_baskets(11, 50, 7, 0.55)
 ITEMS = distinct_items(BASKETS)
 UNKNOWN_ITEM = 999

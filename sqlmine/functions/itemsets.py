@@ -84,6 +84,20 @@ def maximal_itemsets(job: Job) -> Result:
 
 
 @table_function(
+    _ranked,
+    ITEMSET_COLUMNS,
+    needs_threshold=True,
+    advice=raising_min_count(TOP, MAX_SIZE, otherwise="closed_itemsets, which are never more"),
+    command=Command("generator", _BEST_FIRST),
+)
+def generator_itemsets(job: Job) -> Result:
+    """Frequent itemsets with no subset of equal count."""
+    from sqlmine.mining.itemsets.generators import GENERATORS
+
+    return job.itemsets(GENERATORS)
+
+
+@table_function(
     _summary,
     ITEMSET_COLUMNS | BOUNDS | plain_columns(min_count="INTEGER", summary_rows="INTEGER"),
     needs_threshold=True,
