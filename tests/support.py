@@ -205,8 +205,9 @@ def suggested_min_count(message):
 def in_subprocess(function, *arguments, timeout=300, env=None):
     """Run a test module's function in a new interpreter, so that a crash or a limit stays there."""
     folder = Path(__file__).parent
+    paths = [str(Path(function.__code__.co_filename).parent), str(folder), str(folder.parent)]
     code = (
-        f"import sys; sys.path[:0] = {[str(folder), str(folder.parent)]!r}; import {function.__module__} as module; "
+        f"import sys; sys.path[:0] = {paths!r}; import {function.__module__} as module; "
         f"module.{function.__name__}(*{arguments!r})"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=timeout, env=env)

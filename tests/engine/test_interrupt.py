@@ -78,3 +78,20 @@ def test_a_query_that_is_kept_from_waiting_still_gets_its_rows(con, monkeypatch,
     monkeypatch.setattr(run.Run, "wait", stall_once)
     assert mine(con, min_count=1) == expected
     assert len(jobs) >= starts
+
+
+def press_ctrl_c_repeatedly():
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    con = sqlmine.connect(config={"threads": 2})
+    con.execute("SET enable_progress_bar = false")
+    create_sales(con, random_baskets(1, 3000, 300, 0.5))
+    con.execute("CREATE VIEW endless AS SELECT range % 9 AS basket, 1 AS item FROM range(1000000000000)")
+    mine(con, "closed_itemsets", min_support=0.6)
+    for query in [ENDLESS, call("closed_itemsets", "endless, basket, item", min_count=1)] * 6:
+        threading.Timer(0.15, os.kill, [os.getpid(), signal.SIGINT]).start()
+        with pytest.raises((RuntimeError, KeyboardInterrupt)):
+            con.execute(query).fetchall()
+
+
+def test_ctrl_c_never_raises_an_error_that_a_program_would_swallow():
+    in_subprocess(press_ctrl_c_repeatedly, timeout=120)

@@ -2,6 +2,8 @@
 
 import os
 import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow.parquet as pq
 import pytest
@@ -93,3 +95,59 @@ def test_a_worker_killed_in_mid_run(clustered, con, client, tmp_path, monkeypatc
     arguments = f"{source.format(tmp_path)}, basket, item"
     assert mine(clustered, "closed_itemsets", arguments, min_count=9, partitions=8) == expected
     assert victim not in client.run(os.getpid, on_error="ignore").values()
+
+
+@pytest.mark.parametrize(
+    ("setup", "arguments"),
+    [
+        ("SET VARIABLE bag = (SELECT min(item) FROM sales)", "basket, nullif(item, getvariable('bag'))"),
+        ("SET VARIABLE size = 2", "basket // coalesce(getvariable('size'), 1), item"),
+        ("SET VARIABLE north = 'north'", "basket, item, per := region = getvariable('north')"),
+        ("CREATE MACRO trim(text) AS right(text, 1)", 'basket, "trim"(item)'),
+        ("SET integer_division = true", "basket / 2, item"),
+        ("SET default_collation = 'nocase'", "if(basket % 2 = 0, 'a', 'A') || basket // 2, item"),
+        ("SELECT 1", "basket, if(basket % 2 = 0, item, upper(item)) COLLATE nocase"),
+        ("SELECT 1", "basket, item, weight := basket % 3"),
+        ("SELECT 1", "item := [item, region]"),
+    ],
+)
+def test_an_expression_means_on_the_cluster_what_it_does_here(clustered, con, tmp_path, setup, arguments):
+    for each in (con, clustered):
+        each.execute(setup)
+    arguments = f"'{tmp_path}/sales.parquet', {arguments}"
+    expected = mine(con, arguments=arguments, min_count=9)
+    assert expected
+    assert mine(clustered, arguments=arguments, min_count=9) == expected
+
+
+@pytest.mark.parametrize("function", MINING_FUNCTIONS)
+@pytest.mark.parametrize("least_local_count", [0, 10**6], ids=["by basket", "by item"])
+def test_workers_search_a_large_table(clustered, con, tmp_path, monkeypatch, function, least_local_count):
+    """Several files of several row groups, which each task reads a part of."""
+    table = sales_table(BASKETS)
+    for number, part in enumerate((table[:700], table[700:])):
+        pq.write_table(part, tmp_path / f"part{number}.parquet", row_group_size=200)
+    monkeypatch.setattr(miner, "SMALL_BYTES", 0)
+    arguments = f"'{tmp_path}/part*.parquet', basket, item"
+    expected = mine(con, function, arguments, min_count=20)
+    monkeypatch.setattr(dfisp, "LEAST_LOCAL_COUNT", least_local_count)
+    monkeypatch.delattr(Intake, "add")
+    assert mine(clustered, function, arguments, min_count=20) == expected
+    assert scalar(clustered, "SELECT value FROM sqlmine_last_run() WHERE name = 'out of core'") == 1
+
+
+def test_a_cluster_without_workers_says_what_it_waits_for(caplog):
+    settings = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "processes": False}
+    with (
+        distributed.LocalCluster(**settings) as cluster,
+        distributed.Client(cluster, set_as_default=False) as idle,
+        sqlmine.connect(executor=idle) as con,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        create_sales(con, "a b")
+        found = pool.submit(mine, con, min_count=1)
+        while not found.done() and "worker" not in str(sqlmine.progress(con)):
+            time.sleep(0.05)
+        cluster.scale(1)
+        assert len(found.result()) == 3
+    assert "waiting for a worker" in caplog.text

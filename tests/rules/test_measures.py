@@ -97,3 +97,10 @@ def test_fisher_p(con, tables):
 def test_null_counts_give_null(con):
     assert scalar(con, "SELECT fisher_p(NULL, 5, 5, 10)") is None
     assert scalar(con, "SELECT rule_measures(NULL, 5, 5, 10).jaccard") is None
+
+
+def test_p_values_too_small_for_a_double_are_ranked_by_their_logarithm(con):
+    for count in (300, 900):
+        found = con.execute(f"SELECT fisher_log_p({count}, 1000, 1000, 100000)").fetchall()[0][0]
+        ways = sum(math.comb(1000, both) * math.comb(99000, 1000 - both) for both in range(count, 1001))
+        assert found == pytest.approx(math.log(ways) - math.log(math.comb(100000, 1000)), rel=1e-9)

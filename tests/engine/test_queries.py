@@ -138,3 +138,11 @@ def test_explain_and_describe_do_not_mine(con, statement):
     assert fetch(con, f"{statement} {doomed}")
     with pytest.raises(duckdb.Error, match="max_results"):
         fetch(con, doomed)
+
+
+def test_a_result_compared_with_outer_rows_points_to_a_cte(con):
+    inner = f"{QUERY} WHERE itemset = [p.sku]"
+    products = "(VALUES ('a'), ('z')) p(sku)"
+    refusal(con, f"FROM {products} WHERE EXISTS ({inner})", "CTE", "MATERIALIZED")
+    advised = f"WITH found AS MATERIALIZED ({QUERY}) FROM {products} WHERE EXISTS (FROM found WHERE itemset = [p.sku])"
+    assert fetch(con, advised) == [{"sku": "a"}]

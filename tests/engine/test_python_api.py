@@ -1,7 +1,9 @@
 """The Python twins give the rows of the SQL functions."""
 
+import inspect
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import duckdb
 import polars as pl
@@ -24,6 +26,7 @@ from support import (
 
 import sqlmine
 from sqlmine.errors import SqlmineError
+from sqlmine.functions import TABLE_FUNCTIONS
 
 FRAMES = {"pandas": pa.Table.to_pandas, "polars": pl.from_arrow, "arrow": pa.table}
 STORED = {
@@ -112,3 +115,47 @@ def test_bad_input(item, options, word):
 def test_importing_sqlmine_does_not_import_numba():
     code = "import sys, sqlmine; print('numba' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+TEA_AND_JAM = parse_counts("tea:2 jam:1 jam+tea:1")
+
+
+@pytest.mark.parametrize("baskets", [[("tea", "jam"), ("tea",), ()], iter([{"tea", "jam"}, ["tea", None], []])])
+def test_a_list_of_baskets(baskets):
+    found = as_rows(sqlmine.frequent_itemsets(baskets, min_count=1))
+    assert counts_of(found) == TEA_AND_JAM
+    assert max(row["support"] for row in found) == 2 / 3
+
+
+@pytest.mark.parametrize("kind", FRAMES)
+@pytest.mark.parametrize("flag", [bool, int, float])
+def test_a_one_hot_frame(kind, flag):
+    frame = FRAMES[kind](pa.table({"tea": [flag(1), flag(1), flag(0)], "jam": [flag(1), flag(0), flag(0)]}))
+    assert counts_of(as_rows(sqlmine.frequent_itemsets(frame, min_count=1))) == TEA_AND_JAM
+
+
+@pytest.mark.parametrize(("baskets", "word"), [(["tea", "jam"], "list, tuple or set"), ([["tea", 1]], "one type")])
+def test_a_list_that_is_no_baskets(baskets, word):
+    with pytest.raises(SqlmineError, match=word):
+        sqlmine.frequent_itemsets(baskets, min_count=1)
+
+
+def test_twins_on_several_threads_without_a_connection():
+    def mine_own(number):
+        frame = sales_table([[number]] * (number + 1)).to_pandas()
+        return counts_of(as_rows(sqlmine.frequent_itemsets(frame, "basket", "item", min_count=1)))
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(mine_own, range(24))) == [{(number,): number + 1} for number in range(24)]
+
+
+def test_the_result_for_a_relation_belongs_to_its_connection():
+    with duckdb.connect() as plain:
+        create_sales(plain, "a b")
+        sqlmine.frequent_itemsets(plain.table("sales"), "basket", "item", min_count=1).create("found")
+        assert len(plain.table("found")) == 3
+
+
+def test_a_twin_has_a_real_signature():
+    assert list(inspect.signature(sqlmine.recommend).parameters)[:5] == ["rules", "source", "basket", "item", "top"]
+    assert {"connect", "Dfis", *TABLE_FUNCTIONS} <= set(sqlmine.__all__)
