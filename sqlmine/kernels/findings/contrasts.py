@@ -16,10 +16,10 @@ from sqlmine.kernels.findings.walk import (
     report,
     walk,
 )
-from sqlmine.kernels.search.nodes import sort_into
 from sqlmine.kernels.support.bits import high_half, low_half, packed
 from sqlmine.kernels.support.compiling import Doubles, Longs, kernel, step
 from sqlmine.kernels.support.machine import View, view, views
+from sqlmine.kernels.support.sorting import sort_into
 
 _RATE_STEPS = 2**30
 
