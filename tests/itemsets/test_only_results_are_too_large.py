@@ -44,8 +44,8 @@ def test_rules_with_a_rare_lift(con, data, options, rows):
     con.execute(f"CREATE TABLE sales AS {fimi_rows(DEFAULT_DATA, data)}")
     con.execute(f"CREATE TABLE found AS {call('association_rules', **options)}")
     assert rows is None or scalar(con, "SELECT count(*) FROM found") == rows
-    con.execute("CREATE TABLE some AS FROM found ORDER BY hash(antecedent) LIMIT 1000")
-    assert fetch(con, "FROM some EXCEPT FROM score_rules(some, sales, basket, item)") == []
+    con.execute("CREATE TABLE few AS FROM found ORDER BY hash(antecedent) LIMIT 1000")
+    assert fetch(con, "FROM few EXCEPT FROM score_rules(few, sales, basket, item)") == []
     assert scalar(con, "SELECT min(lift) FROM found") >= options["min_lift"]
 
 

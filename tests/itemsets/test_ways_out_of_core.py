@@ -37,6 +37,7 @@ def random_case(seed, function):
         choices["top"] = rng.choice([1, 7, 40])
     if function == "association_rules":
         choices |= {"min_confidence": 0.5, "min_lift": 1.1, "max_consequent_size": 3, "prune_redundant": True}
+        choices["min_lift"] = rng.choice([1, 1.1, 1.4])
         choices |= {"consequent_in": rng.sample(items, 3), "antecedent_in": rng.sample(items, 5)}
     return baskets, groups, {"min_count": rng.choice([2, 5])} | {k: v for k, v in choices.items() if rng.random() < 0.3}
 
@@ -55,13 +56,19 @@ def test_out_of_core_gives_the_rows_of_memory_in_the_same_order(con, monkeypatch
 
 
 @pytest.mark.parametrize("function", ["association_rules", "generator_itemsets"])
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(30))
 def test_itemsets_that_do_not_fit_together_are_sifted(con, monkeypatch, seed, function):
     baskets, groups, options = random_case(seed, function)
     create_sales(con, baskets, groups)
     per = {"per": "region"} if groups else {}
     together = mine(con, function, **options, **per)
     monkeypatch.setattr(Control, "candidate_bytes", 1)
+    if seed % 2:
+        monkeypatch.setattr(
+            association.RuleMiner,
+            "_suits_search_by_consequent",
+            lambda *given: not groups and options.get("max_consequent_size", 1) == 1,
+        )
     monkeypatch.setattr(association, "_MOST_RANKED_ITEMSETS", -(10**9))
     assert_matches_definition(con, function, baskets, groups, **options)
     assert mine(con, function, **options, **per) == together
@@ -105,6 +112,6 @@ def test_many_groups_out_of_core(con, monkeypatch):
     )
     monkeypatch.setattr(miner, "SMALL_BYTES", 0)
     expected = mine(con, top=1, per="region")
-    con.execute("SET memory_limit = '20MB'")
+    monkeypatch.setattr(Control, "input_bytes", 1 << 20)
     assert mine(con, top=1, per="region") == expected
     assert scalar(con, "SELECT value FROM sqlmine_last_run() WHERE name = 'out of core'") == 1

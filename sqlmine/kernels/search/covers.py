@@ -17,7 +17,7 @@ _REPEATS = _CLASSES  # classes[_REPEATS] is 1 if rows are repeated instead
 
 
 @step
-def _count_both(first: View, second: View, shifts: View, width: int) -> int:
+def count_both(first: View, second: View, shifts: View, width: int) -> int:
     """Count the baskets in both covers."""
     if width == 1:
         return popcount(first[0] & second[0]) << shifts[0]
@@ -48,7 +48,7 @@ def cover_of(words: View, node: Record, entry: int) -> View:
 @step
 def count_with(words: View, node: Record, cover: int, entry: int) -> int:
     """Count the baskets of the bitmap at `cover` that hold the entry's item."""
-    return _count_both(view(words, cover), cover_of(words, node, entry), view(words, node.shifts), node.width)
+    return count_both(view(words, cover), cover_of(words, node, entry), view(words, node.shifts), node.width)
 
 
 @step
@@ -58,7 +58,7 @@ def count_entries(words: View, node: Record, first: int, end: int, min_count: in
     width, found = node.width, 0
     while first < end:
         column = column_of(words[first])
-        count = _count_both(cover, view(covers, column * width), shifts, width)
+        count = count_both(cover, view(covers, column * width), shifts, width)
         frequent[found] = entry_of(count, column)  # written in any case and kept if frequent: no branch to mispredict
         found += count >= min_count
         first += 1

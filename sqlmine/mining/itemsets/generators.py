@@ -78,7 +78,7 @@ class Generators(Kind):
             return gather(producing(found if is_long_enough.all() else take(found, is_long_enough)))
 
         def sift(batch: pa.Table, alone: Control, sink: Sink) -> None:
-            sink((), _generators_among(batch, census, count, alone))
+            sink((0,), _generators_among(batch, census, count, alone))
 
         return propose(request, lambda produce: gather(sifted(produce, sift, control)))
 

@@ -5,16 +5,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
 import pyarrow as pa
 
-from sqlmine.mining.data.census import Census, Selection
+from sqlmine.mining.data.census import Census
 from sqlmine.mining.data.partitions import Partitions
 from sqlmine.mining.matching.containment import count_in_own_group
 from sqlmine.mining.runtime.arrays import Array, chunks, flags
 from sqlmine.mining.runtime.control import Control
 from sqlmine.mining.runtime.results import Place, Producer, Sink
-from sqlmine.mining.search.sis import join
+from sqlmine.mining.search.sis import join_on
+
+Sift = Callable[[pa.Table, Control, Sink], None]  # from a batch of itemsets to rows of the result
 
 _BYTES_PER_BATCH_BYTE = 64  # an itemset's subsets take about as many times its room as it has items, and are copied
 _MOST_BATCH_BYTES = 4 << 20
@@ -37,19 +38,19 @@ class Counter:
     def _join(self) -> None:
         """Without the infrequent items, dense baskets merge into far fewer."""
         with self._lock:
-            baskets, n_items = self._partitions.resident, self._partitions.n_items
+            baskets = self._partitions.resident
             if baskets is not None and not self._is_joined:
-                items = np.where(self._is_frequent, np.arange(n_items), -1).astype(np.int32)
-                joined = join(baskets, Selection(), items, np.array([0, n_items]))
+                joined = join_on(baskets, self._is_frequent)
                 self._partitions, self._is_joined = replace(self._partitions, resident=joined), True
 
 
-def sifted(produce: Producer, sift: Callable[[pa.Table, Control, Sink], None], control: Control) -> Producer:
+def put_after(sink: Sink, first: Place, place: Place, rows: pa.Table) -> None:
+    sink((*first, *place), rows)
+
+
+def sifted(produce: Producer, sift: Sift, control: Control) -> Producer:
     """Give each batch to `sift`, on the thread that found it, and pass on what that makes of it, in order."""
     batch_bytes = min(control.memory_limit // 4 // control.threads // _BYTES_PER_BATCH_BYTE, _MOST_BATCH_BYTES)
-
-    def put_after(sink: Sink, first: Place, place: Place, rows: pa.Table) -> None:
-        sink((*first, *place), rows)
 
     def sift_batch(sink: Sink, place: Place, batch: pa.Table) -> None:
         alone = control.for_task(control.threads)

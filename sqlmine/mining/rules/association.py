@@ -7,25 +7,28 @@ from functools import cached_property, partial
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.kernels.rules.splitting import MAY_FOLLOW
+from sqlmine.kernels.rules.splitting import MAY_FOLLOW, MAY_PRECEDE
 from sqlmine.mining.data.census import Census
 from sqlmine.mining.data.itemsets import best_first, list_ranks, no_itemsets, sizes_of
 from sqlmine.mining.data.partitions import Partitions
 from sqlmine.mining.itemsets.frequent import FREQUENT
-from sqlmine.mining.itemsets.kind import gathering_candidates
+from sqlmine.mining.itemsets.kind import Gather, gathering_candidates
 from sqlmine.mining.itemsets.miner import Miner
-from sqlmine.mining.itemsets.sifting import Counter, sifted
+from sqlmine.mining.itemsets.sifting import Counter, Sift, put_after, sifted
 from sqlmine.mining.itemsets.top import has_enough, lowering_thresholds
+from sqlmine.mining.rules.antecedents import confident_itemsets
 from sqlmine.mining.rules.splitting import RuleSettings, Splitter
 from sqlmine.mining.rules.thresholds import just_below
-from sqlmine.mining.runtime.arrays import Array, take, to_numpy
+from sqlmine.mining.runtime.arrays import Array, flags, from_lists, owners, take, to_numpy
 from sqlmine.mining.runtime.control import Control
 from sqlmine.mining.runtime.results import Allowance, Best, Producer, Sink, check_rows, collect
 from sqlmine.mining.runtime.signals import TooManyResults
 from sqlmine.mining.search.request import NEVER, Request
+from sqlmine.mining.search.sis import join_on
 
 _LEAST_RULE_BYTES = 36  # and 4 for each item
-_MOST_RANKED_ITEMSETS = 1 << 16  # past this, ranking the itemsets costs more than sifting all above a threshold
+_FEW_ITEMS = 512
+_MOST_RANKED_ITEMSETS = 1 << 13  # past this, ranking the itemsets costs more than sifting all above a threshold
 
 
 def _best_rules(rules: pa.Table, top: int) -> pa.Table:
@@ -33,11 +36,17 @@ def _best_rules(rules: pa.Table, top: int) -> pa.Table:
     return best_first(take(rules, np.argsort(list_ranks(rules["antecedent"]), kind="stable")), top)
 
 
+def _in_split_order(rules: pa.Table) -> pa.Table:
+    """Best first, and one itemset's rules as splitting gives them. Out of that order they have one-item consequents."""
+    offsets, items = from_lists(rules["consequent"])
+    return best_first(take(rules, np.argsort(-items, kind="stable")) if len(items) == len(offsets) - 1 else rules)
+
+
 class RuleMiner:
     """Gives the columns `group, antecedent, consequent, count, antecedent_count, consequent_count`."""
 
     def __init__(self, partitions: Partitions, census: Census, request: Request, options: RuleSettings) -> None:
-        self._census, self._options, self._control = census, options, partitions.control
+        self._partitions, self._census, self._options, self._control = partitions, census, options, partitions.control
         self._sides, self._max_results = options.sides(partitions.n_items), request.max_results
         unusable = np.flatnonzero(self._sides == 0).tolist()
         self._request = replace(
@@ -56,32 +65,65 @@ class RuleMiner:
         """By group: a lift of L needs each side in at most N / L baskets."""
         return (self._census.baskets / max(just_below(self._options.min_lift), 1)).astype(np.int64)
 
+    def _may_follow(self, min_counts: Array) -> Array:
+        """For each item of each group in the census: whether it can be a whole consequent."""
+        census = self._census
+        is_allowed = self._sides[census.items] & MAY_FOLLOW > 0
+        return is_allowed & census.is_frequent(min_counts) & (census.counts <= self._ceilings[census.groups])
+
     def _anchors(self, request: Request) -> tuple[int, ...] | None:
         """Items of which every rule has one."""
-        options, census = self._options, self._census
-        if options.max_consequent_size == 1:
-            is_frequent = census.is_frequent(request.min_counts)
-            may_follow = (self._sides[census.items] & MAY_FOLLOW > 0) & (census.counts <= self._ceilings[census.groups])
-            if not may_follow[is_frequent].all():
-                return tuple(np.unique(census.items[is_frequent & may_follow]).tolist())
+        options, may_follow = self._options, self._may_follow(request.min_counts)
+        if options.max_consequent_size == 1 and np.any(may_follow != self._census.is_frequent(request.min_counts)):
+            return tuple(np.unique(self._census.items[may_follow]).tolist())
         return options.consequent_in if options.consequent_in is not None else options.antecedent_in
 
-    def _split(self, itemsets: pa.Table, control: Control, with_itemset: bool, sink: Sink) -> None:
-        arguments = self._request.min_size, self._options, self._sides, self._census.baskets
-        splitter = Splitter(itemsets, *arguments, partial(self._count, control=control), control)
-        for number, rules in enumerate(splitter.rules(with_itemset)):
-            sink((number,), rules)
+    def _splitting(self, sides: Array, with_itemset: bool) -> Sift:
+        def split(itemsets: pa.Table, control: Control, sink: Sink) -> None:
+            arguments = self._request.min_size, self._options, sides, self._census.baskets
+            splitter = Splitter(itemsets, *arguments, partial(self._count, control=control), control)
+            for number, rules in enumerate(splitter.rules(with_itemset)):
+                sink((number,), rules)
+
+        return split
+
+    def _suits_search_by_consequent(self, min_counts: Array) -> bool:
+        """It takes a threshold to prune by, and few enough items for bitmaps."""
+        options, baskets = self._options, self._partitions.resident
+        if baskets is None or baskets.n_groups > 1 or options.max_consequent_size > 1:
+            return False
+        is_small = baskets.n_items * len(baskets) <= 2 * self._control.candidate_bytes
+        has_few_items = np.count_nonzero(self._census.is_frequent(min_counts)) <= _FEW_ITEMS
+        return is_small and has_few_items and bool(options.min_lift or options.min_confidence)
+
+    def _by_consequent(self, request: Request, sink: Sink) -> None:
+        census, control, n_items = self._census, self._control, self._partitions.n_items
+        assert self._partitions.resident is not None
+        baskets = join_on(
+            self._partitions.resident, flags(census.items[census.is_frequent(request.min_counts)], n_items)
+        )
+        counts = np.bincount(baskets.items, baskets.weights[owners(baskets.offsets)], n_items)
+        for consequent in np.sort(census.items[self._may_follow(request.min_counts)]).tolist():
+            sides = self._sides & MAY_PRECEDE | flags([consequent], n_items) * MAY_FOLLOW
+            own = replace(request, excluding=(*request.excluding, *np.flatnonzero(sides == 0).tolist()))
+            by_lift = just_below(self._options.min_lift) * counts[consequent] / census.baskets[0]
+            least_confidence = max(just_below(self._options.min_confidence), by_lift)
+            search = partial(confident_itemsets, baskets, consequent, least_confidence, own, control)
+            sifted(search, self._splitting(sides, True), control)(partial(put_after, sink, (consequent,)))
+
+    def _streamed(self, request: Request, with_itemset: bool, gather: Gather) -> pa.Table:
+        """Find the rules without holding their itemsets together. With `with_itemset` they may come in any order."""
+        request = replace(request, top=None, is_streamed=True)
+        if with_itemset and self._suits_search_by_consequent(request.min_counts):
+            return gather(partial(self._by_consequent, request))
+        split = self._splitting(self._sides, with_itemset)
+        return self._miner.gathered(request, lambda produce: gather(sifted(produce, split, self._control)))
 
     def _no_rules(self, with_itemset: bool) -> pa.Table:
         none = no_itemsets()
         columns = dict.fromkeys(["antecedent", "consequent"], none["itemset"])
         columns |= dict.fromkeys(["count", "antecedent_count", "consequent_count"], none["count"])
         return pa.table({"group": none["group"]} | columns | ({"itemset": none["itemset"]} if with_itemset else {}))
-
-    def _sifting(self, with_itemset: bool, produce: Producer) -> Producer:
-        return sifted(
-            produce, lambda batch, control, sink: self._split(batch, control, with_itemset, sink), self._control
-        )
 
     def rules(self) -> pa.Table:
         table = self._best(self._request.top) if self._request.top else self._all()
@@ -98,15 +140,19 @@ class RuleMiner:
             itemsets = None
         if itemsets is not None:
             control.progress = "making rules", None
-            split = partial(self._split, best_first(itemsets) if miner.sorts else itemsets, control, False)
+            split = partial(
+                self._splitting(self._sides, False), best_first(itemsets) if self._sorts else itemsets, control
+            )
             return collect(split, control, self._no_rules(False), self._max_results)
         self._refuse_if_surely_too_many()
-        sorts, no_rules = miner.sorts, self._no_rules(miner.sorts)
-        rules = miner.gathered(
-            replace(request, is_streamed=True),
-            lambda produce: collect(self._sifting(sorts, produce), control, no_rules, self._max_results),
-        )
-        return best_first(rules).drop_columns("itemset") if sorts else rules
+        gather = partial(collect, control=control, no_rows=self._no_rules(self._sorts), max_rows=self._max_results)
+        rules = self._streamed(request, self._sorts, gather)
+        return _in_split_order(rules).drop_columns("itemset") if self._sorts else rules
+
+    @property
+    def _sorts(self) -> bool:
+        """Where a lift rules out consequents, the rules may be searched by consequent, and so are always sorted."""
+        return self._miner.sorts or bool(self._options.min_lift and self._request.anchors is not None)
 
     def _refuse_if_surely_too_many(self) -> None:
         """With nothing to pass, each item of each itemset makes a rule, and counting itemsets is far quicker."""
@@ -135,7 +181,7 @@ class RuleMiner:
 
         while not tables or (np.any(request.min_counts < NEVER) and ranked <= _MOST_RANKED_ITEMSETS + 8 * top):
             itemsets = self._miner.rows(FREQUENT.narrowed(self._census, request))
-            rules = keep_best(partial(self._split, itemsets, control, True))
+            rules = keep_best(partial(self._splitting(self._sides, True), itemsets, control))
             is_done = ~has_enough(itemsets, n_groups, ranked) | has_enough(rules, n_groups, top)
             tables.append(take(rules, is_done[to_numpy(rules["group"])]))
             np.minimum.at(ceilings, to_numpy(itemsets["group"]), to_numpy(itemsets["count"]))
@@ -143,11 +189,10 @@ class RuleMiner:
             request = replace(request, min_counts=np.where(is_done, NEVER, request.min_counts), top=ranked)
 
         def attempt(min_counts: Array, may_give_up: bool) -> pa.Table:
-            step = replace(request, min_counts=min_counts, top=None, is_streamed=True)
             with control.in_stage("lowering the threshold for top"):
-                return self._miner.gathered(step, lambda produce: keep_best(self._sifting(True, produce)))
+                return self._streamed(replace(request, min_counts=min_counts), True, keep_best)
 
         if np.any(request.min_counts < NEVER):
             ceilings = np.where(request.min_counts < NEVER, np.minimum(ceilings, self._ceilings), NEVER)
-            tables.append(lowering_thresholds(attempt, ceilings, request.min_counts, top, 0.9))
+            tables.append(lowering_thresholds(attempt, ceilings, request.min_counts, top, 0.94))
         return _best_rules(pa.concat_tables(tables), top).drop_columns("itemset")

@@ -79,6 +79,12 @@ def join(baskets: Baskets, selection: Selection, items: Array, starts: Array) ->
     return Baskets(offsets, rows.items[: offsets[-1]], rows.weights[: len(offsets) - 1], rows.groups, n_codes)
 
 
+def join_on(baskets: Baskets, is_kept: Array) -> Baskets:
+    """Join one group's baskets over some of their items, which keep their codes."""
+    items = np.where(is_kept, np.arange(baskets.n_items), -1).astype(np.int32)
+    return join(baskets, Selection(), items, np.array([0, baskets.n_items]))
+
+
 def merge(parts: list[Baskets], starts: Array) -> Baskets:
     """Join baskets that are coded alike. `starts` says how many codes each group has. This empties `parts`."""
     own_codes = (np.arange(starts[-1]) - starts[owners(starts)]).astype(np.int32)
