@@ -56,6 +56,7 @@ class Carried(Expression):
     describes: Literal["row", "basket", "item"]
     encode: Callable[[Any], Any] | None = None
     skips_null: bool = False  # rows where it is NULL are left out
+    check_type: Callable[[str], None] | None = None  # given its SQL type before any row is read, it may refuse it
 
 
 @dataclass(frozen=True)

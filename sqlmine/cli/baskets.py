@@ -133,3 +133,19 @@ def open_baskets(con: duckdb.DuckDBPyConnection, source: str, reading: ReadingOp
         path, item = opened.parquet
         return Baskets(con, literal(path), opened.basket, item, reading, opened)
     return Baskets(con, identifier(opened.table), opened.basket, opened.item, reading, opened)
+
+
+def mining_call(
+    con: duckdb.DuckDBPyConnection, function: str, source: str, reading: ReadingOptions, options: dict[str, Any]
+) -> str:
+    """Open the source, and write the call. A function may have its own name for the basket, such as `customer`."""
+    role = TABLE_FUNCTIONS[function].role("basket") or "basket"
+    if role == "basket":
+        return open_baskets(con, source, reading).call(function, **options)
+    if "basket" in reading:
+        raise OptionError(f"{function} has no --basket. Use {flag(role)}.")
+    try:
+        baskets = open_baskets(con, source, {"basket": [options.get(role, role)]} | reading)
+    except (InputError, OptionError) as error:
+        raise type(error)(str(error).replace("--basket", flag(role))) from error
+    return baskets.call(function, **options)

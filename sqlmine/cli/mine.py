@@ -64,7 +64,7 @@ def mine(
     **options: Any,
 ) -> None:
     """Mine itemsets, rules or other patterns from a table or a file."""
-    from sqlmine.cli.baskets import open_baskets, tables
+    from sqlmine.cli.baskets import mining_call, tables
     from sqlmine.cli.output import check_output, print_result, write_result
 
     function, command = _COMMANDS[kind]
@@ -81,7 +81,7 @@ def mine(
     with connection(db, read_only=not into, threads=threads, memory_limit=memory_limit, scheduler=scheduler) as con:
         if into and not replace and into.lower() in tables(con):
             raise OptionError(f"The table {into} exists. Add --replace to overwrite it, or choose another name.")
-        query = open_baskets(con, source, reading).call(function, **options)
+        query = mining_call(con, function, source, reading, options)
         if into:
             _store(con, query, into, replace)
             return

@@ -113,6 +113,8 @@ def checked_arguments(function: TableFunction, described: list[list[str]], setti
         )
         if name not in carried or "'" in expressions[name]:
             _check_varies(name, expressions[name], names)
+        if name in carried and (check_type := carried[name].check_type):
+            check_type(sql_type)
     if function.reports_baskets and "basket" in types:
         _check_type("basket", types["basket"], "group", settings["Calendar"])
     if group_name.lower() in function.columns.sql:

@@ -36,8 +36,8 @@ def to_two_places(value):
 
 @pytest.mark.parametrize("path", RECIPES, ids=lambda path: path.stem)
 def test_every_recipe_is_shown_and_tested(path):
-    assert f"```sql\n{path.read_text()}```" in (ROOT / "docs" / "recipes.md").read_text()
-    assert f"test_{path.stem}" in globals()
+    assert any(f"```sql\n{path.read_text()}```" in page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    assert any(f"def test_{path.stem}(" in tests.read_text() for tests in (ROOT / "tests").rglob("test_*.py"))
 
 
 def test_basket_value(recipe):

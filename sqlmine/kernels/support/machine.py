@@ -309,6 +309,7 @@ def _define_operator(symbol: Any, instruction: str, arity: int = 2) -> None:
 
 
 _define_operator(operator.invert, "not_", 1)
+_define_operator(operator.neg, "neg", 1)
 for _symbol, _instruction in {
     "and_": "and_",
     "or_": "or_",

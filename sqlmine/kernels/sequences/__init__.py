@@ -1,0 +1,1 @@
+"""Sequential patterns: customers' histories, and the search over them."""

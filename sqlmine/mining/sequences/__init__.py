@@ -1,0 +1,1 @@
+"""Sequential patterns and rules: what customers do next."""
