@@ -1,11 +1,14 @@
 """Write the synthetic store in store/: python -m sqlmine.sample_data.generate
 
-Nothing in it is real. Baskets are random products plus the patterns in PLANTED.
+Nothing in it is real. Baskets are random products plus the patterns in PLANTED and SEQUENCE. Large shops and the
+regulars' HABITS add patterns that mean nothing, as they do in real sales.
 """
 
 import csv
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from datetime import date, timedelta
+from itertools import accumulate
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -58,6 +61,20 @@ PRODUCTS = (
     ("nappies", "Nappies, 40 pack", "household", 8.90, 1.00, 0.004),
     ("sunscreen", "Sunscreen, 200 ml", "household", 7.50, 3.40, 0.006),
     ("wipes", "Baby wipes, 64 pack", "household", 1.60, 0.75, 0.01),
+    ("anchovies", "Anchovies, 50 g", "pantry", 1.70, 0.60, 0.001),
+    ("liquorice", "Salt liquorice, 150 g", "snacks", 1.90, 0.80, 0.001),
+    ("bird seed", "Bird seed, 1 kg", "garden", 2.90, 1.10, 0.001),
+    ("sherry", "Dry sherry, 50 cl", "drinks", 6.50, 1.70, 0.001),
+    ("kippers", "Smoked kippers, 200 g", "fish", 2.60, 0.80, 0.001),
+    ("marzipan", "Marzipan, 250 g", "pantry", 2.20, 0.90, 0.001),
+    ("candles", "Dinner candles, 6", "household", 3.20, 1.50, 0.001),
+    ("prunes", "Prunes, 250 g", "pantry", 2.40, 0.85, 0.001),
+    ("caviar", "Caviar, 50 g", "fish", 85.00, 30.00, 0.0005),
+    ("champagne", "Vintage champagne, 75 cl", "drinks", 65.00, 22.00, 0.0005),
+    ("lobster", "Whole lobster", "fish", 48.00, 16.00, 0.0005),
+    ("seeds", "Tomato seeds", "garden", 2.50, 1.40, 0.002),
+    ("plant pots", "Plant pots, 6", "garden", 3.50, 1.60, 0.002),
+    ("plant food", "Plant food, 1 l", "garden", 4.50, 1.90, 0.002),
 )
 
 
@@ -83,12 +100,54 @@ PLANTED = (
     Pattern(0.10, {"burgers": 0.95, "buns": 0.9, "charcoal": 0.55}, quarters=(2, 3)),
     Pattern(0.14, {"strawberries": 0.95, "cream": 0.85}, quarters=(3,)),
     Pattern(0.12, {"mulling spices": 0.9, "red wine": 0.9}, quarters=(4,)),
+    Pattern(0.007, {"caviar": 1, "champagne": 1, "lobster": 1}),
 )
 SUBSTITUTES = (("milk", "oat drink"), ("cola", "diet cola"))
 
+# The share of orders that are large shops, and how much likelier a product is to land in one for no reason.
+LARGE_SHARE, LARGE_FACTOR, SMALL_FACTOR = 0.12, 3.2, 0.7
 
-def _basket(random: Random, store: int, day: date, segment: str) -> list[str]:
-    products = {sku for sku, *_, chance in PRODUCTS if random.random() < chance}
+# By customer: what only this regular buys, again and again.
+HABITS = {
+    1: ("anchovies", "liquorice"),
+    2: ("bird seed", "sherry"),
+    3: ("kippers", "marzipan"),
+    4: ("candles", "prunes"),
+}
+ORDERS_PER_REGULAR = 80
+
+# Each gardener buys these in turn, some days apart, and after each may give up.
+SEQUENCE = ("seeds", "plant pots", "plant food")
+GARDENERS, DAYS_APART, GOES_ON = 150, (3, 10), 0.85
+
+
+def _day(order: int) -> date:
+    return date(2025, 1, 1) + timedelta(order * 365 // ORDERS)
+
+
+def _errands(random: Random) -> dict[int, tuple[int, tuple[str, ...]]]:
+    """The orders that a gardener or a regular came for: by order, the customer and what they came to buy."""
+    errands: dict[int, tuple[int, tuple[str, ...]]] = {}
+    for gardener in random.sample([each for each in range(1, CUSTOMERS + 1) if each not in HABITS], GARDENERS):
+        first = _day(random.randrange(ORDERS * 11 // 12))
+        days = accumulate((timedelta(random.randint(*DAYS_APART)) for _ in SEQUENCE[1:]), initial=first)
+        for sku, day in zip(SEQUENCE, days, strict=True):
+            errands[random.choice([order for order in _orders_on(day) if order not in errands])] = gardener, (sku,)
+            if random.random() > GOES_ON:
+                break
+    for regular, habit in HABITS.items():
+        for order in random.sample([order for order in range(ORDERS) if order not in errands], ORDERS_PER_REGULAR):
+            errands[order] = regular, habit
+    return errands
+
+
+def _orders_on(day: date) -> range:
+    return range(bisect_left(range(ORDERS), day, key=_day), bisect_right(range(ORDERS), day, key=_day))
+
+
+def _basket(random: Random, store: int, day: date, segment: str, errand: tuple[str, ...]) -> list[str]:
+    factor = LARGE_FACTOR if random.random() < LARGE_SHARE else SMALL_FACTOR
+    products = {*errand, *(sku for sku, *_, chance in PRODUCTS if random.random() < factor * chance)}
     for pattern in PLANTED:
         applies = store in pattern.stores and (day.month + 2) // 3 in pattern.quarters and segment in pattern.segments
         if applies and random.random() < pattern.share:
@@ -96,7 +155,7 @@ def _basket(random: Random, store: int, day: date, segment: str) -> list[str]:
     for usual, substitute in SUBSTITUTES:
         if usual in products:
             products.discard(substitute)
-    return sorted(products) or _basket(random, store, day, segment)
+    return sorted(products) or _basket(random, store, day, segment, errand)
 
 
 def _write(path: Path, header: str, rows: Iterable[Iterable[object]]) -> None:
@@ -106,18 +165,17 @@ def _write(path: Path, header: str, rows: Iterable[Iterable[object]]) -> None:
 
 def write_store(folder: Path) -> None:
     random = Random(SEED)
-    customers = [(customer, random.choice(SEGMENTS)) for customer in range(1, CUSTOMERS + 1)]
-    sales = []
+    segments = {customer: random.choice(SEGMENTS) for customer in range(1, CUSTOMERS + 1)}
+    errands, sales = _errands(random), []
     for order in range(ORDERS):
-        day = date(2025, 1, 1) + timedelta(order * 365 // ORDERS)
-        store = random.choice(STORES)[0]
-        customer, segment = random.choice(customers)
-        for sku in _basket(random, store, day, segment):
+        day, store = _day(order), random.choice(STORES)[0]
+        customer, errand = errands.get(order) or (random.randint(1, CUSTOMERS), ())
+        for sku in _basket(random, store, day, segments[customer], errand):
             sales.append((order + 1, sku, store, customer, day, random.choice((1, 1, 1, 1, 1, 2, 2, 3))))
     _write(folder / "sales.csv", "order_id product store_id customer_id sold_on quantity", sales)
     _write(folder / "products.csv", "sku name category price margin", (product[:-1] for product in PRODUCTS))
     _write(folder / "stores.csv", "store_id name region", STORES)
-    _write(folder / "customers.csv", "customer_id segment", customers)
+    _write(folder / "customers.csv", "customer_id segment", segments.items())
 
 
 if __name__ == "__main__":

@@ -5,14 +5,18 @@ from sqlmine.cli.database import connection
 from sqlmine.cli.formats import Format
 from sqlmine.cli.terminal import say, suggested_command
 
-_QUERY = """\
-SELECT r.antecedent AS bought, p.name AS also_buys,
-       r.confidence::DECIMAL(3, 2) AS confidence,
-       r.lift::DECIMAL(9, 1) AS lift, p.margin
-FROM association_rules(sales, order_id, product, min_support := 0.02,
-                       min_confidence := 0.5, max_size := 2) r
-JOIN products p ON p.sku = r.consequent[1]
-ORDER BY r.lift DESC, bought LIMIT 12;"""
+_FINDINGS = """\
+SELECT itemset, count, customers, adjusted_lift::DECIMAL(9, 1) AS times_chance
+FROM strongest_associations(sales, order_id, product,
+                            customer := customer_id, top := 10);"""
+_HIGHEST_LIFTS = """\
+SELECT antecedent, consequent, count, lift::DECIMAL(9, 1) AS lift
+FROM association_rules(sales, order_id, product, min_support := 0.01)
+WHERE antecedent < consequent ORDER BY lift DESC LIMIT 4;"""
+_STEPS = {
+    "A synthetic store has the tables sales, products, stores and customers.\nWhat sells together?": _FINDINGS,
+    "\nLift alone would mislead. Each of its best pairs is one customer's habit:": _HIGHEST_LIFTS,
+}
 
 
 def demo(db: parameters.Database = None) -> None:
@@ -22,9 +26,9 @@ def demo(db: parameters.Database = None) -> None:
 
     with connection(db) as con:
         load_store(con)
-        say("A synthetic store has the tables sales, products, stores and customers. What sells together?")
-        say(f"\n{_QUERY}\n")
-        print_results(con, _QUERY, Format.table, limit=None)
+        for remark, query in _STEPS.items():
+            say(f"{remark}\n\n{query}\n")
+            print_results(con, query, Format.table, limit=None)
     if db is None:
         say("\nTo keep the store and query it: sqlmine demo --db shop.duckdb")
     else:

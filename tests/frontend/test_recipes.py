@@ -152,8 +152,15 @@ def test_attributes(recipe):
         if confidence * 6000 / counts["large=true",] >= 1.2
         and not any(set(other) < set(left) and rules[other][1] >= confidence for other in rules)
     }
-    assert ("quarter=3",) in expected
+    assert ("segment=family", "store=Station") in expected
     assert {tuple(row[0]): row[1] for row in recipe("attributes")} == expected
+
+
+def frequent_after(prefix, baskets, min_count):
+    for item, count in Counter(item for basket in baskets for item in basket).items():
+        if count >= min_count and (item,) > prefix[-1:]:
+            yield (*prefix, item), count
+            yield from frequent_after((*prefix, item), [basket for basket in baskets if item in basket], min_count)
 
 
 def test_summary(con):
@@ -161,10 +168,9 @@ def test_summary(con):
     keep, expand, ask = statements(con, "summary")
     con.execute(keep)
     con.execute("DROP TABLE sales")
-    counts, min_count = subset_counts(BASKETS.values(), 6), ceil(len(BASKETS) / 200)
-    assert {tuple(row[0]): row[2] for row in con.execute(expand).fetchall()} == {
-        itemset: count for itemset, count in counts.items() if count >= min_count
-    }
+    min_count = ceil(len(BASKETS) / 200)
+    counts = dict(frequent_after((), list(BASKETS.values()), min_count))
+    assert {tuple(row[0]): row[2] for row in con.execute(expand).fetchall()} == counts
     breakfast = counts["bread", "butter", "jam"]
     assert con.execute(ask).fetchall() == [
         (["bread", "butter", "jam"], breakfast, breakfast),
