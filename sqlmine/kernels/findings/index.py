@@ -8,14 +8,17 @@ from typing import NamedTuple
 
 from sqlmine.kernels.findings.profiles import Entries, Rows, extend_profile
 from sqlmine.kernels.support.bits import without_lowest_bit
-from sqlmine.kernels.support.compiling import Ints, IntsIn, Longs, LongsIn, kernel, step
-from sqlmine.kernels.support.machine import View, lowest_bit, view, views
+from sqlmine.kernels.support.compiling import Ints, IntsIn, Longs, kernel, step
+from sqlmine.kernels.support.machine import View, lowest_bit, prefetch, view, views
+
+ROWS_AHEAD = 8  # rows are fetched so far ahead of their use
 
 
 class Contents(NamedTuple):
-    """Row r holds `codes[starts[r] : starts[r + 1]]`, ascending."""
+    """Row r holds `codes[starts[r] : ends[r]]`, ascending. The rows lie in `codes` in any order."""
 
     starts: Longs
+    ends: Longs
     codes: Ints
 
 
@@ -34,22 +37,15 @@ class Index(NamedTuple):
 
 
 @kernel
-def order_rows(
-    offsets: LongsIn, codes: IntsIn, order: LongsIn, last_words: Ints, word_counts: Longs, out: Contents
-) -> None:
-    """Make basket `order[r]` row r, with its codes still in no order, and count the words of each code's cover.
-
-    `last_words`, by code, is scratch, and -1 throughout."""
-    given, last_word, words = view(codes, 0), view(last_words, 0), view(word_counts, 0)
-    contents = views(out)
-    filled = contents.starts[0] = 0
-    for row in range(len(order)):
-        for at in range(offsets[order[row]], offsets[order[row] + 1]):
-            contents.codes[filled] = code = given[at]
+def count_words(given: Contents, last_words: Ints, word_counts: Longs) -> None:
+    """Count the words of each code's cover. `last_words`, by code, is scratch, and -1 throughout."""
+    contents, last_word, words, n_rows = views(given), view(last_words, 0), view(word_counts, 0), len(given.starts)
+    for row in range(n_rows):
+        prefetch(contents.codes, contents.starts[min(row + ROWS_AHEAD, n_rows - 1)])
+        for at in range(contents.starts[row], contents.ends[row]):
+            code = contents.codes[at]
             words[code] += last_word[code] != row >> 6
             last_word[code] = row >> 6
-            filled += 1
-        contents.starts[row + 1] = filled
 
 
 @kernel
@@ -59,7 +55,8 @@ def transpose_rows(given: Contents, out: Covers, cover_ends: Longs, row_ends: Lo
     `cover_ends` and `row_ends` start as copies of the starts. The covers' words start as -1, and their bits as 0."""
     contents, covers, cover_end, row_end = views(given), views(out), view(cover_ends, 0), view(row_ends, 0)
     for row in range(len(row_ends)):
-        for at in range(contents.starts[row], contents.starts[row + 1]):
+        prefetch(contents.codes, contents.starts[min(row + ROWS_AHEAD, len(row_ends) - 1)])
+        for at in range(contents.starts[row], contents.ends[row]):
             code = contents.codes[at]
             place = cover_end[code]
             place += (covers.words[place] >= 0) & (covers.words[place] != row >> 6)

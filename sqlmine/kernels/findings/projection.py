@@ -1,14 +1,12 @@
 """Make an anchor's projection: its rows, the items worth a slot, and their covers and rates."""
 
 from sqlmine.kernels.findings.covers import cover_of, first_head_slot
-from sqlmine.kernels.findings.index import Contents, Covers
+from sqlmine.kernels.findings.index import ROWS_AHEAD, Contents, Covers
 from sqlmine.kernels.findings.layout import Items, Job, Projection, Scratch
 from sqlmine.kernels.findings.profiles import Rows, baskets_in, is_target, targets_in
 from sqlmine.kernels.support.bits import packed, without_lowest_bit
 from sqlmine.kernels.support.compiling import step
 from sqlmine.kernels.support.machine import View, lowest_bit, prefetch, view
-
-_AHEAD = 8
 
 
 @step
@@ -26,7 +24,7 @@ def list_rows(job: Job, covers: Covers, contents: Contents, origins: View) -> in
         bits = covers.bits[place]
         while bits:
             row, bits = 64 * covers.words[place] + lowest_bit(bits), without_lowest_bit(bits)
-            start, length = contents.starts[row], contents.starts[row + 1] - contents.starts[row]
+            start, length = contents.starts[row], contents.ends[row] - contents.starts[row]
             last = job.required - 1
             if last < 0 or (last < length and contents.codes[start + last] == job.first_code + last):
                 origins[found] = row
@@ -57,7 +55,7 @@ def describe_rows(job: Job, everyone: Rows, origins: View, rows: Rows) -> int:
 @step
 def _codes_of(job: Job, contents: Contents, origins: View, row: int) -> View:
     """The row's codes after the required ones. The anchor is among them, which ends any loop over lower codes."""
-    prefetch(contents.codes, contents.starts[origins[min(row + _AHEAD, job.rows - 1)]])
+    prefetch(contents.codes, contents.starts[origins[min(row + ROWS_AHEAD, job.rows - 1)]])
     return view(contents.codes, contents.starts[origins[row]] + job.required)
 
 

@@ -14,7 +14,7 @@ from sqlmine.mining.data.baskets import Baskets
 from sqlmine.mining.data.census import Selection
 from sqlmine.mining.data.partitions import Partitions
 from sqlmine.mining.data.shards import item_shards
-from sqlmine.mining.findings.index import build_index, recode
+from sqlmine.mining.findings.index import as_recoded, build_index, recode
 from sqlmine.mining.findings.profiles import Profiles, added_up, count_in
 from sqlmine.mining.findings.strata import Strata
 from sqlmine.mining.findings.vocabulary import Vocabulary
@@ -22,20 +22,25 @@ from sqlmine.mining.runtime.arrays import Array, flags, starts_of, sums_between
 from sqlmine.mining.runtime.control import Control
 
 
-def _joined(parts: Iterable[Baskets], control: Control) -> Baskets:
-    batches = []
+def _joined(parts: Iterable[Baskets], length: int, control: Control) -> Baskets:
+    """Join recoded baskets, which hold so many codes in all, without ever holding the codes twice."""
+    codes, filled, sizes, carried = control.allocate(length, np.int32), 0, [], []
     for part in parts:
-        batches.append(part.to_batch())
-        control.claim(2 * batches[-1].nbytes, batches[-1])  # itself, and its copy in the whole
-    return Baskets.from_batches(batches, 1, part.n_items)
+        codes[filled : filled + len(part.items)] = part.items
+        filled += len(part.items)
+        sizes.append(np.diff(part.offsets))
+        carried.append({name: values.copy() for name, values in part.by_basket.items()})
+    by_basket = {name: np.concatenate([own[name] for own in carried]) for name in carried[0]}
+    return as_recoded(starts_of(np.concatenate(sizes)), codes, part.n_items, by_basket)
 
 
 class InMemory:
     is_out_of_core = False
 
     def __init__(self, partitions: Partitions, strata: Strata, vocabulary: Vocabulary) -> None:
-        self._control, parts = partitions.control, partitions.map("indexing baskets", recode, strata, vocabulary)
-        recoded = next(parts) if partitions.resident is not None else _joined(parts, self._control)
+        self._control, length = partitions.control, int(vocabulary.counts.sum())
+        parts = partitions.map("indexing baskets", recode, strata, vocabulary)
+        recoded = _joined(parts, length, self._control)
         self._index = build_index(recoded, len(strata), self._control)
 
     def count(self, itemsets: Array, room: int) -> Profiles:
@@ -63,15 +68,22 @@ class OutOfCore:
             return added_up(self._recoded.map("scoring candidates", _count_part, *arguments), len(itemsets))
 
     def indexes(self, anchors: Array) -> Iterator[tuple[Index, Array]]:
-        control = self._recoded.control
         for shard, codes in zip(self._shards[::-1], self._ranges[::-1], strict=True):
             if len(own := anchors[(codes[-1] <= anchors) & (anchors <= codes[0])]):
-                parts = replace(self._recoded, parts=shard).map("reading a shard", _as_it_is)
-                yield build_index(_joined(parts, control), self._n_strata, control), own
+                yield self._index_of(replace(self._recoded, parts=shard)), own
+
+    def _index_of(self, shard: Partitions) -> Index:
+        length = sum(shard.map("reading a shard", _count_codes))
+        recoded = _joined(shard.map("reading a shard", _as_it_is), length, shard.control)
+        return build_index(recoded, self._n_strata, shard.control)
 
 
 def _recode_whole(baskets: Baskets, strata: Strata, vocabulary: Vocabulary) -> list[Baskets]:
     return [recode(baskets, strata, vocabulary)]
+
+
+def _count_codes(baskets: Baskets) -> int:
+    return len(baskets.items)
 
 
 def _as_it_is(baskets: Baskets) -> Baskets:
