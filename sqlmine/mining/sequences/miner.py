@@ -24,9 +24,13 @@ from sqlmine.mining.sequences.request import SequenceRequest
 from sqlmine.mining.sequences.rows import ascending, best_first, no_sequences, relabelled
 from sqlmine.mining.sequences.searcher import SequenceSearcher, plan_tasks
 from sqlmine.mining.sequences.times import deadlines_for
+from sqlmine.mining.sequences.top import Floors
 
 SMALL_BYTES = 64 << 20  # histories of this size are searched in memory under any limit
 _LOWERING_FACTOR = 1 / 3
+_LONGEST_SHORT = 3  # items
+
+Completion = Callable[[SequenceRequest], SequenceRequest]  # adds to a request what depends on its thresholds
 
 
 def request_of(job: Job, **others: object) -> SequenceRequest:
@@ -70,11 +74,19 @@ class SequenceMiner:
         gather = partial(collect, control=self._control, no_rows=request.sift(no_sequences()))
         return self._search(request, partial(gather, max_rows=request.max_results))
 
-    def best_rows(
-        self, request: SequenceRequest, at_threshold: Callable[[SequenceRequest], SequenceRequest]
-    ) -> pa.Table:
-        """The `top` rows, best first. `at_threshold` may complete the request for each threshold that is tried."""
+    def best_rows(self, request: SequenceRequest, complete: Completion) -> pa.Table:
+        """The `top` rows, best first. Short sequences are quick to rank, and their counts are a floor for the rest."""
+        short_size = max(request.min_size, len(request.containing), 2)
+        if short_size < request.max_size and short_size <= _LONGEST_SHORT:
+            short = self._ranked(replace(request, max_size=short_size), complete)
+            groups, counts, _ = Floors(request.top or 0).after(short)
+            request = replace(request, min_counts=request.min_counts.copy())
+            request.min_counts[groups] = counts
+        rows = best_first(self._ranked(request, complete))
+        check_rows(len(rows), request.max_results)
+        return rows
 
+    def _ranked(self, request: SequenceRequest, complete: Completion) -> pa.Table:
         def attempt(min_counts: Array, may_give_up: bool) -> pa.Table:
             def keep_best(produce: Producer) -> pa.Table:
                 best = Best(partial(best_first, top=request.top), self._control)
@@ -82,15 +94,11 @@ class SequenceMiner:
                 return best.rows(lowered.sift(no_sequences()))
 
             with self._control.in_stage("lowering the threshold for top"):
-                lowered = at_threshold(replace(request, min_counts=min_counts))
+                lowered = complete(replace(request, min_counts=min_counts))
                 return self._search(lowered, keep_best)
 
-        ceilings = np.minimum(self._census.commonest(), self._census.baskets)
-        rows = best_first(
-            lowering_thresholds(attempt, ceilings, request.min_counts, request.top or 0, _LOWERING_FACTOR)
-        )
-        check_rows(len(rows), request.max_results)
-        return rows
+        ceilings = np.minimum(self._census.commonest(), self._census.selected)
+        return lowering_thresholds(attempt, ceilings, request.min_counts, request.top or 0, _LOWERING_FACTOR)
 
     def _search(self, request: SequenceRequest, gather: Callable[[Producer], pa.Table]) -> pa.Table:
         with suppress(OutOfMemory):
