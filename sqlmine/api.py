@@ -14,7 +14,7 @@ from duckdb import DuckDBPyConnection as Connection
 from sqlmine.engine import registration
 from sqlmine.engine.sessions import progress as progress
 from sqlmine.engine.twins import twin
-from sqlmine.functions import findings, itemsets, names, patterns, rules, scalars, sequences, summaries
+from sqlmine.functions import findings, itemsets, names, patterns, rules, scalars, sequences, summaries, values
 from sqlmine.mining.incremental import Dfis as Dfis
 
 
@@ -45,6 +45,7 @@ generator_itemsets = twin(itemsets.generator_itemsets)
 nonderivable_itemsets = twin(itemsets.nonderivable_itemsets)
 support_profile = twin(itemsets.support_profile)
 association_rules = twin(rules.association_rules)
+valuable_itemsets = twin(values.valuable_itemsets)
 frequent_sequences = twin(sequences.frequent_sequences)
 sequential_rules = twin(sequences.sequential_rules)
 count_itemsets = twin(patterns.count_itemsets)

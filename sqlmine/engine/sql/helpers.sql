@@ -35,3 +35,10 @@ CREATE OR REPLACE TEMP MACRO _sqlmine_pattern
 -- Infinite when only the denominator is 0, and NULL when both are.
 CREATE OR REPLACE TEMP MACRO _sqlmine_ratio(_above, _below) AS
     CASE WHEN _below <> 0 THEN _above::DOUBLE / _below WHEN _above > 0 THEN 'infinity'::DOUBLE END;
+
+-- A sum that comes in units, as a BIGINT, a wide DECIMAL or a DOUBLE, to suit the type of the values that were summed.
+CREATE OR REPLACE TEMP MACRO _sqlmine_value
+    (_picker HUGEINT, _type, _units, _factor) AS _units,
+    (_picker DECIMAL, _type, _units, _factor) AS
+        _units * cast_to_type('1e-' || regexp_extract(typeof(_type), ',(\d+)', 1), _type) * _factor::HUGEINT,
+    (_picker, _type, _units, _factor) AS _units / _factor;

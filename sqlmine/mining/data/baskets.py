@@ -102,7 +102,7 @@ class Baskets:
 
     @staticmethod
     def from_batches(batches: list[pa.RecordBatch], n_groups: int, n_items: int) -> "Baskets":
-        table = pa.Table.from_batches(batches)
+        table = pa.Table.from_batches(list(filter(len, batches)) or batches[:1])  # an empty one has no true types
         groups = to_numpy(table["group"])
         if np.any(groups[1:] < groups[:-1]):
             table = take(table, np.argsort(groups, kind="stable"))

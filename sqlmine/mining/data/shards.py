@@ -21,27 +21,28 @@ from sqlmine.mining.runtime.spool import Piece
 Shard = list[Part]  # for `Partitions.map_whole`
 _SHARD_BITS, _POSITION_BITS = 13, 20  # of a row's sort key
 _MOST_SHARDS = 1 << 10  # a shard that is then too large is split again
+_ROW_BYTES = BYTES_PER_ROW + BYTES_PER_BASKET // 8  # for itemsets, in baskets of eight
 
 
-def _task_rows(control: Control) -> int:
-    """How many rows fit in a task's memory, in baskets of eight."""
-    return control.for_task(control.threads).input_bytes // (BYTES_PER_ROW + BYTES_PER_BASKET // 8) + 1
+def _task_rows(control: Control, row_bytes: int) -> int:
+    """How many rows fit in a task's memory."""
+    return control.for_task(control.threads).input_bytes // row_bytes + 1
 
 
-def _shard_rows(control: Control, all_rows: float) -> float:
+def _shard_rows(control: Control, all_rows: float, row_bytes: int) -> float:
     """What fits in a task, but few enough to keep every worker busy."""
-    return min(_task_rows(control), all_rows / (2 * site_of(control).workers) + 1)
+    return min(_task_rows(control, row_bytes), all_rows / (2 * site_of(control).workers) + 1)
 
 
-def _as_shard(pieces: list[Piece], rows: float, control: Control) -> Shard:
+def _as_shard(pieces: list[Piece], rows: float, control: Control, row_bytes: int) -> Shard:
     """One partition if the shard should fit in a task, and else several."""
-    step = ceil(len(pieces) / ceil((rows + 1) / _task_rows(control)))
+    step = ceil(len(pieces) / ceil((rows + 1) / _task_rows(control, row_bytes)))
     return [pieces[first:end] for first, end in chunks(len(pieces), step)]
 
 
-def group_shards(partitions: Partitions, rows: Array) -> list[Shard]:
+def group_shards(partitions: Partitions, rows: Array, row_bytes: int = _ROW_BYTES) -> list[Shard]:
     """Shard the groups whose number of `rows` is above 0, into two shards or more if there are two such groups."""
-    room = max(_shard_rows(partitions.control, rows.sum()) / 2, rows.sum() / _MOST_SHARDS)
+    room = max(_shard_rows(partitions.control, rows.sum(), row_bytes) / 2, rows.sum() / _MOST_SHARDS)
     firsts = np.flatnonzero(np.diff((np.cumsum(rows) - rows) // room, prepend=-1))
     firsts = firsts if len(firsts) > 1 else np.array([0, np.flatnonzero(rows)[-1]])
     bounds = np.append(firsts, len(rows))
@@ -56,7 +57,12 @@ def _split_by_group(baskets: Baskets, is_wanted: Array, bounds: Array) -> Iterat
 
 
 def item_shards(
-    partitions: Partitions, anchors: Array, others: Array, selection: Selection, keeps_rarer: bool = False
+    partitions: Partitions,
+    anchors: Array,
+    others: Array,
+    selection: Selection,
+    keeps_rarer: bool = False,
+    row_bytes: int = _ROW_BYTES,
 ) -> tuple[list[Shard], list[Array]]:
     """Cut `anchors`, which are in the order of the search, into ranges. Return each range's shard, and the ranges.
 
@@ -65,12 +71,12 @@ def item_shards(
     ranks = np.full(partitions.n_items, -1, np.int32)
     ranks[others], ranks[anchors] = len(anchors), np.arange(len(anchors))
     sampled, samples = partitions.sample(_measure, selection, ranks, len(anchors), keeps_rarer)
-    firsts, sizes = _ranges(sampled[0] * samples, sampled[1] * samples, partitions.control)
+    firsts, sizes = _ranges(sampled[0] * samples, sampled[1] * samples, partitions.control, row_bytes)
     shard_of = np.where(ranks < 0, -1, np.searchsorted([*firsts, len(anchors)], ranks, "right") - 1)
     pieces = partitions.shuffle(
         "sharding by item", _split_by_item, len(firsts), selection, shard_of, len(firsts), keeps_rarer
     )
-    shards = [_as_shard(own, rows, partitions.control) for own, rows in zip(pieces, sizes, strict=True)]
+    shards = [_as_shard(own, rows, partitions.control, row_bytes) for own, rows in zip(pieces, sizes, strict=True)]
     return shards, np.split(anchors, firsts[1:])
 
 
@@ -84,10 +90,10 @@ def _measure(baskets: Baskets, selection: Selection, ranks: Array, n_anchors: in
     return np.array([alone, np.full_like(at_most, at_most[0]) if keeps_rarer else at_most], float)[:, :-1]
 
 
-def _ranges(alone: Array, at_most: Array, control: Control) -> tuple[list[int], list[float]]:
+def _ranges(alone: Array, at_most: Array, control: Control, row_bytes: int) -> tuple[list[int], list[float]]:
     """Return each range's first anchor and its expected rows. Anchors share baskets as if by chance."""
     sums = np.concatenate([[0], np.cumsum(alone)])
-    room = max(_shard_rows(control, sums[-1]), sums[-1] / _MOST_SHARDS)
+    room = max(_shard_rows(control, sums[-1], row_bytes), sums[-1] / _MOST_SHARDS)
     firsts, sizes, first = [], [], 0
     while first < len(alone):
         most = at_most[first] + 1

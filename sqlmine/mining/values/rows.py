@@ -1,0 +1,34 @@
+"""Valuable itemsets as Arrow tables with the columns `group`, `itemset`, `value` (in units) and `count`."""
+
+import numpy as np
+import pyarrow as pa
+
+from sqlmine.mining.data.itemsets import best_first, no_itemsets
+from sqlmine.mining.runtime.arrays import Array, table_of, take, to_arrow, to_numpy
+from sqlmine.mining.runtime.control import Control
+from sqlmine.mining.runtime.results import Best, Producer, collect
+from sqlmine.mining.values.request import Request
+
+
+def rows_of(groups: Array, itemsets: pa.Array, values: Array, counts: Array) -> pa.Table:
+    return table_of(group=groups, itemset=itemsets, count=counts, value=values)
+
+
+def no_rows() -> pa.Table:
+    return no_itemsets().append_column("value", to_arrow(np.empty(0, np.int64)))
+
+
+def most_valuable_first(rows: pa.Table, top: int | None = None) -> pa.Table:
+    """Order each group's rows by falling value, then shorter first, then smaller first; keep the first `top`."""
+    _, ranks = np.unique(to_numpy(rows["value"]), return_inverse=True)
+    numbered = table_of(group=rows["group"], itemset=rows["itemset"], count=ranks, row=np.arange(len(rows)))
+    return take(rows, to_numpy(best_first(numbered, top)["row"]))
+
+
+def gathered(produce: Producer, request: Request, control: Control) -> pa.Table:
+    """Run a search. Return all its rows in order, or with `top`, the best."""
+    if not request.top:
+        return collect(produce, control, no_rows(), request.max_results)
+    best = Best(lambda rows: most_valuable_first(rows, request.top), control)
+    produce(best.put)
+    return best.rows(no_rows())
