@@ -46,7 +46,7 @@ class Baskets:
             options[name] = [self._typed_item(name, text) for text in options[name]]
         for name in declaration.all_of(Expression):
             if name not in opened and (name in options or name in declaration.arguments):
-                options[name] = _expression(self.con, self.source, name, options.get(name, name))
+                options[name] = column_or_expression(self.con, self.source, name, options.get(name, name))
         options |= {name: value for name, value in opened.items() if name in declaration.arguments}
         positional = list(takewhile(options.get, declaration.arguments))
         return call_sql(function, *[options.pop(name) for name in positional], **options)
@@ -79,7 +79,7 @@ def _columns(con: duckdb.DuckDBPyConnection, source: str) -> list[str]:
     return con.sql(f"FROM {source}").columns
 
 
-def _expression(con: duckdb.DuckDBPyConnection, source: str, option: str, text: str) -> str:
+def column_or_expression(con: duckdb.DuckDBPyConnection, source: str, option: str, text: str) -> str:
     columns = _columns(con, source)
     if text.lower() in map(str.lower, columns):
         return identifier(text)
@@ -99,12 +99,12 @@ def _from_table(con: duckdb.DuckDBPyConnection, table: str, basket: list[str], i
     advice = f"The columns of {table} are: {', '.join(columns)}."
     if item is None and "item" not in columns:
         raise OptionError(f"Say which column holds the items with --item, and the baskets with --basket. {advice}")
-    item = _expression(con, table, "item", item or "item")
+    item = column_or_expression(con, table, "item", item or "item")
     if not basket and con.sql(f"SELECT {item} FROM {table}").types[0].id in ("list", "array"):
         return Baskets(con, table, None, item)
     if not basket and "basket" not in columns:
         raise OptionError(f"Say which column tells the baskets apart with --basket. {advice}")
-    key = [_expression(con, table, "basket", part) for part in basket or ["basket"]]
+    key = [column_or_expression(con, table, "basket", part) for part in basket or ["basket"]]
     return Baskets(con, table, f"({', '.join(key)})" if key[1:] else key[0], item)
 
 

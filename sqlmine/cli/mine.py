@@ -10,6 +10,7 @@ import typer
 from sqlmine.cli import parameters
 from sqlmine.cli.database import connection
 from sqlmine.cli.formats import DATA_SUFFIXES, Format
+from sqlmine.cli.names import NameColumn, NameKey, Names, open_lookup
 from sqlmine.cli.reading import ReadingOptions, reading_options
 from sqlmine.cli.terminal import progress, say, say_written
 from sqlmine.errors import OptionError
@@ -51,6 +52,9 @@ def mine(
     kind: Annotated[Kind, typer.Argument(metavar="KIND", help=f"One of: {', '.join(_COMMANDS)}.")],
     source: parameters.Source,
     db: parameters.Database = None,
+    names: Names = None,
+    name_key: NameKey = None,
+    name_column: NameColumn = None,
     into: Annotated[str | None, typer.Option(metavar="TABLE", help="Write a table of --db.")] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Let --into replace a table.")] = False,
     output: parameters.Output = None,
@@ -82,6 +86,8 @@ def mine(
         if into and not replace and into.lower() in tables(con):
             raise OptionError(f"The table {into} exists. Add --replace to overwrite it, or choose another name.")
         query = mining_call(con, function, source, reading, options)
+        if lookup := open_lookup(con, names, name_key, name_column, reading.get("item")):
+            query = lookup.around(query)
         if into:
             _store(con, query, into, replace)
             return

@@ -37,6 +37,10 @@ def basket_input(con: DuckDBPyConnection, source: str, reading: ReadingOptions) 
     return baskets, page_input(con, source, baskets.source, BASKETS, "baskets_file", reading)
 
 
+def names_input(con: DuckDBPyConnection, names: str, table: str) -> Input:
+    return page_input(con, names, table, IMPORT, "names_file", {})
+
+
 def results_input(con: DuckDBPyConnection, source: str, reading: ReadingOptions) -> Input | None:
     """The source, if it holds rules or findings rather than baskets."""
     if reading.keys() & {"basket", "item", "layout"}:

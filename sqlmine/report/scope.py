@@ -64,12 +64,12 @@ def scope(mining: Mining, rows: int, least_count: int) -> list[str]:
     if phrases := list(conditions(mining).values()):
         sentences.append(f"Each {'rule' if is_rules else 'finding'} {all_of(phrases)}.")
     if not is_rules:
-        alike = ["size"] if options.get("adjust_for_size", True) else []
-        alike += [_column(options["adjust_for"])] if "adjust_for" in options else []
+        alike = ["about the same size"] if options.get("adjust_for_size", True) else []
+        alike += [f"the same {_column(options['adjust_for'])}"] if "adjust_for" in options else []
         if "min_surprise" not in options:
             sentences.append("Only what is too strong to be luck is shown.")
         if alike:
-            sentences.append(f"Baskets are compared with others of the same {all_of(alike)}.")
+            sentences.append(f"Baskets are compared with others of {all_of(alike)}.")
         if "customer" in options:
             sentences.append("A customer who repeats a purchase weighs only once in the evidence.")
     if "weight" in options:
