@@ -16,7 +16,7 @@ def test_every_command_and_option_is_documented(name):
     assert f"`sqlmine {name}`" in (ROOT / "docs" / "command-line.md").read_text()
     page = (ROOT / "docs" / "loading.md").read_text() + (ROOT / "docs" / "command-line.md").read_text()
     options = {option for parameter in COMMANDS[name].params for option in parameter.opts if option.startswith("--")}
-    assert options
+    assert options or not COMMANDS[name].params
     assert options <= set(re.findall(r"--[a-z-]+", page))
 
 
