@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import duckdb
+
 from benchmarks.bench import Bench
 
 BASE, BASE_BASKETS, BASE_ITEMS = "T10I4D100K", 100_000, 1000
@@ -34,6 +36,19 @@ SHAPES = {
 def shape(bench: Bench, name: str) -> Path:
     rows = f"SELECT DISTINCT basket::INTEGER AS basket, item::INTEGER AS item FROM ({SHAPES[name]}) ORDER BY ALL"
     return bench.parquet(name, rows)
+
+
+def noisy_copies(bench: Bench, data: str, copies: int) -> Path:
+    """Return baskets that rarely merge: each is two of the base data's, with a fifth of their rows dropped."""
+    base = bench.sales(data)
+    ((n,),) = duckdb.execute(f"SELECT max(basket) FROM '{base}'").fetchall()
+    return bench.parquet(
+        f"noisy_{data}_{copies}",
+        f"""SELECT b AS basket, i AS item
+            FROM (SELECT r * {n} + unnest([b, (b * 7 + r * 1009) % {n}]) AS b, i
+                  FROM (SELECT basket - 1 AS b, item AS i FROM '{base}') t, range({copies}) x(r))
+            WHERE hash(b, i) % 10 < 8""",
+    )
 
 
 def scattered_copies(bench: Bench, copies: int, rare_items: int) -> Path:

@@ -9,7 +9,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -41,6 +41,7 @@ class Outcome:
     peak_memory: int = 0
     search_seconds: float = float("nan")
     result_bytes: int = 0
+    facts: dict = field(default_factory=dict)  # those of sqlmine_last_run, and any others
 
     @property
     def finished(self) -> bool:

@@ -1,14 +1,17 @@
 """sqlmine as a contestant: through SQL, Python and the command line."""
 
 import sys
+import time
 from functools import partial
 from pathlib import Path
 
 import duckdb
+import psutil
 import pyarrow.parquet as pq
 
 import sqlmine
 from benchmarks.measure import PEER_LIMIT, THREADS, Outcome, Trial, measure, program_trial
+from sqlmine.functions import TABLE_FUNCTIONS
 
 ROW_COUNT = "SELECT count(*) FROM result"
 # For comparing two queries whose results have the same columns.
@@ -17,7 +20,7 @@ LOAD_NUMBA = "WITH tiny AS (SELECT 1 AS item) FROM frequent_itemsets(tiny, item 
 
 
 def function_for(kind: str) -> str:
-    return "association_rules" if kind == "rules" else f"{kind}_itemsets"
+    return next(name for name, own in TABLE_FUNCTIONS.items() if own.command and own.command.kind == kind)
 
 
 def mining(kind: str, source: str = "sales", **options) -> str:
@@ -48,6 +51,7 @@ def _prepare_sql(query: str, tables: dict[str, Path | str], answer: str, config:
         last_run = dict(con.execute("SELECT name, value FROM sqlmine_last_run()").fetchall()) if mines else {}
         fields = {
             "search_seconds": last_run.get("search_seconds", Outcome.search_seconds),
+            "facts": last_run,
             "answer": con.execute(answer).fetchall()[0],
             "result_bytes": sum(batch.nbytes for batch in con.sql("FROM result").to_arrow_reader()),
         }
@@ -55,6 +59,32 @@ def _prepare_sql(query: str, tables: dict[str, Path | str], answer: str, config:
         return fields
 
     return Trial(lambda: con.execute(f"CREATE TABLE result AS {query}").fetchall(), inspect)
+
+
+def time_on_cluster(query: str, warm_up: str, workers: int, **config) -> Outcome:
+    """Time a query on one-thread workers. The scheduler runs in the caller's process, and counts as its work."""
+    return measure(partial(_prepare_cluster, query, warm_up, workers, config), runs=1)
+
+
+def _bytes_read() -> int:
+    return psutil.Process().io_counters().read_chars
+
+
+def _prepare_cluster(query: str, warm_up: str, workers: int, config: dict) -> Trial:
+    from distributed import Client, LocalCluster
+
+    settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    client = Client(LocalCluster(n_workers=workers, **settings))
+    con = sqlmine.connect(config={"threads": THREADS} | config, executor=client)
+    con.execute(f"SET enable_progress_bar = false; SELECT count(*) {warm_up}").fetchall()
+
+    def run() -> dict:
+        read, began, busy = sum(client.run(_bytes_read).values()), time.perf_counter(), time.process_time()
+        con.execute(f"CREATE TABLE result AS {query}").fetchall()
+        share = (time.process_time() - busy) / (time.perf_counter() - began)
+        return {"busy": share, "bytes read": sum(client.run(_bytes_read).values()) - read}
+
+    return Trial(run, lambda facts: {"facts": facts, "answer": con.execute(FINGERPRINT).fetchall()[0]})
 
 
 def time_python(function: str, arguments: list[Path | str], options: dict, runs: int) -> Outcome:

@@ -3,36 +3,50 @@
 import argparse
 import tempfile
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import duckdb
 import numpy as np
+import pyarrow as pa
 
 from benchmarks.bench import Bench
 from benchmarks.datasets import DEFAULT_DATA, read_workloads
-from benchmarks.generated import scattered_copies
 from benchmarks.hardware import describe_machine
 from benchmarks.measure import THREADS
-from benchmarks.ours import mining, time_sql
 from benchmarks.tables import Table, seconds
+from benchmarks.variants import Variant
 from sqlmine.mining.data.baskets import Baskets
 from sqlmine.mining.data.census import Selection, take_census
 from sqlmine.mining.data.partitions import Partitions
-from sqlmine.mining.itemsets.dfisp import nonderivable_by_levels
+from sqlmine.mining.itemsets.condensed import CLOSED, MAXIMAL
+from sqlmine.mining.itemsets.dfisp import Dfisp
+from sqlmine.mining.itemsets.frequent import FREQUENT
 from sqlmine.mining.itemsets.miner import mine
-from sqlmine.mining.ndi.dfndi import Variant, dfndi
+from sqlmine.mining.matching.containment import count_in_own_group
+from sqlmine.mining.ndi.dfndi import Nonderivable
 from sqlmine.mining.runtime.arrays import from_lists
 from sqlmine.mining.runtime.control import Control
 from sqlmine.mining.search.request import Request
-from sqlmine.options import KINDS
+
+KINDS = {"frequent": FREQUENT, "closed": CLOSED, "maximal": MAXIMAL, "nonderivable": Nonderivable()}
+
+
+def by_levels(kind, partitions, census, request):
+    """Level-wise NDI with a counting pass for each size, as in the paper."""
+    pairs = mine(FREQUENT, partitions, census, replace(request, min_size=2, max_size=2))
+    return pa.concat_tables(
+        kind.levels(census, request, pairs, partial(count_in_own_group, partitions), partitions.control)
+    )
+
 
 VARIANTS = {
-    "default": dfndi,
-    "no negated covers": partial(dfndi, variant=Variant(negated_covers=False)),
-    "ordered by cover size": partial(dfndi, variant=Variant(by_cover_size=True)),
-    "bounds first": partial(dfndi, variant=Variant(support_first=False)),
-    "level-wise NDI": nonderivable_by_levels,
+    "default": (Variant(), mine),
+    "no negated covers": (Variant(negated_covers=False), mine),
+    "ordered by cover size": (Variant(by_support=False), mine),
+    "bounds first": (Variant(support_first=False), mine),
+    "level-wise NDI": (Nonderivable(), by_levels),
 }
 
 
@@ -43,13 +57,13 @@ def first_baskets(bench: Bench, name: str, limit: int = 10**9) -> Baskets:
     return Baskets(offsets, items, np.ones(count, np.int32), np.array([0, count]), int(items.max()) + 1)
 
 
-def run(baskets: Baskets, kind: str, min_count: float, miner=mine, runs: int = 1, **options) -> dict:
+def run(baskets: Baskets, kind, min_count: float, miner=mine, runs: int = 1) -> dict:
     """Mine baskets that are in memory. Returns the rows, the best time, and the run's facts."""
     times = []
     for _ in range(runs):
         partitions, began = Partitions.holding(baskets, Control(THREADS)), time.perf_counter()
-        request = Request(kind, np.array([int(np.ceil(min_count))]), **options)
-        rows = len(miner(partitions, take_census(partitions, Selection()), request))
+        request = Request(np.array([int(np.ceil(min_count))]))
+        rows = len(miner(kind, partitions, take_census(partitions, Selection()), request))
         times.append(time.perf_counter() - began)
     return {"rows": rows, "seconds": min(times), **partitions.control.facts}
 
@@ -72,30 +86,37 @@ def sis_sizes(bench: Bench, left, right) -> None:
         return {"SIS": [each["distinct baskets"] for each in found], "SIS*": [each["rows"] for each in found]}
 
     counts, supports = [10_000, 25_000, 50_000, 75_000, 100_000], [0.06, 0.04, 0.02, 0.01, 0.005, 0.001]
-    by_size = [run(first_baskets(bench, "T10I4D100K", count), "maximal", 0.005 * count) for count in counts]
+    by_size = [run(first_baskets(bench, "T10I4D100K", count), MAXIMAL, 0.005 * count) for count in counts]
     show(left, "T10I4D100K at support 0.005", "baskets", counts, sizes(by_size), "itemsets")
     baskets = first_baskets(bench, "T10I4D100K")
-    by_support = [run(baskets, "maximal", support * len(baskets)) for support in supports]
+    by_support = [run(baskets, MAXIMAL, support * len(baskets)) for support in supports]
     show(right, "T10I4D100K, all baskets", "support", supports, sizes(by_support), "itemsets")
 
 
 def partition_costs(bench: Bench, left, right) -> None:
-    counts, source = [1, 2, 4, 8, 16, 64, 256], f"'{scattered_copies(bench, 20, 200_000)}'"
-    queries = (mining("maximal", source, min_count=5000, partitions=count) for count in counts)
-    outcomes = [time_sql(query, {}, runs=2, temp_directory=str(bench.temporary)) for query in queries]
-    assert len({outcome.answer for outcome in outcomes}) == 1, "the partitions changed the answer"
+    """The paper's Dfisp itself: each partition proposes its maximal itemsets, and further passes count them."""
+    baskets, counts, times, candidates = first_baskets(bench, "T10I4D100K"), [1, 2, 4, 8, 16, 32], [], []
+    expected, request = run(baskets, MAXIMAL, 500)["rows"], Request(np.array([500]))
+    for count in counts * 2:
+        parts = [[part.to_batch()] for part in baskets.slices(count)]
+        partitions, began = Partitions(parts, 1, baskets.n_items, Control(THREADS)), time.perf_counter()
+        dfisp = Dfisp(partitions, take_census(partitions), [[part] for part in parts], min(count, THREADS))
+        assert len(dfisp.maximal(MAXIMAL, request)) == expected, "the partitions changed the answer"
+        times.append(time.perf_counter() - began)
+        candidates.append(partitions.control.facts["candidates"])
+    show(left, "Dfisp on T10I4D100K at support 0.005", "partitions", counts, {"time": times[len(counts) :]}, "seconds")
     show(
-        left, "Time for 22M rows", "partitions", counts, {"time": [each.seconds for each in outcomes]}, "seconds", False
+        right, "Candidates that it counts", "partitions", counts, {"candidates": candidates[len(counts) :]}, "itemsets"
     )
-    memory = {"peak above base": [(each.peak_memory - each.base_memory) / 1e6 for each in outcomes]}
-    show(right, "Memory for 22M rows", "partitions", counts, memory, "MB", False)
 
 
 def itemset_counts(bench: Bench, *axes) -> None:
     supports = {"mushroom": [0.4, 0.3, 0.2, 0.1, 0.05], "retail": [0.01, 0.003, 0.001, 0.0003, 0.0001]}
     for own_axes, (name, points) in zip(axes, supports.items(), strict=True):
         baskets = first_baskets(bench, name)
-        counts = {kind: [run(baskets, kind, point * len(baskets))["rows"] for point in points] for kind in KINDS}
+        counts = {
+            name: [run(baskets, kind, point * len(baskets))["rows"] for point in points] for name, kind in KINDS.items()
+        }
         show(own_axes, f"Itemsets in {name}", "support", points, counts, "itemsets")
 
 
@@ -104,13 +125,13 @@ def dfndi_variants(bench: Bench, left, right) -> None:
     times: dict[str, list] = {name: [] for name in VARIANTS}
     for workload in workloads:
         baskets = first_baskets(bench, workload.data)
-        for name, miner in VARIANTS.items():
-            found = run(baskets, "nonderivable", workload.min_count, miner, runs=9)
-            assert found["rows"] == workload.digest[0] + 1, f"{name} is wrong on {workload.name}"
+        for name, (kind, miner) in VARIANTS.items():
+            found = run(baskets, kind, workload.min_count, miner, runs=5)
+            assert found["rows"] == workload.digest[0], f"{name} is wrong on {workload.name}"
             times[name].append(found["seconds"])
     show(left, "Variants of dfNDI", "data", [workload.data.split("_")[-1] for workload in workloads], times, "seconds")
     depths, baskets = [1, 2, 3, 4, 5, 20], first_baskets(bench, "mushroom")
-    by_depth = [run(baskets, "nonderivable", 400, runs=3, max_rule_depth=depth) for depth in depths]
+    by_depth = [run(baskets, Nonderivable(depth), 400, runs=3) for depth in depths]
     series = {
         "itemsets": [each["rows"] for each in by_depth],
         "microseconds": [each["seconds"] * 1e6 for each in by_depth],

@@ -1,6 +1,7 @@
-"""Other miners as contestants. Each gets its input ready in memory, with the items already coded as integers."""
+"""Other miners as contestants. Each gets its input ready in memory, grouped into baskets."""
 
 import gc
+import os
 import subprocess
 from collections.abc import Callable
 from functools import partial
@@ -13,7 +14,7 @@ import pyarrow.parquet as pq
 from benchmarks.measure import PEER_LIMIT, Outcome, Trial, measure, program_trial
 
 ALGORITHMS = ("fpgrowth", "eclat")
-PYFIM_TARGETS = {"frequent": "s", "closed": "c", "maximal": "m"}
+PYFIM_TARGETS = {"frequent": "s", "closed": "c", "maximal": "m", "generator": "g"}
 RUSKET_MEASURES = [
     "antecedent support",
     "consequent support",
@@ -63,6 +64,11 @@ def rusket_streaming(sales: Path, n_baskets: int, n_items: int, min_count: int) 
     return {"rusket FPMiner": partial(_prepare_streaming, sales, n_baskets, n_items, min_count)}
 
 
+def fastapriori_pairs(sales: Path, min_count: int) -> Entries:
+    """Both rules of each frequent pair, with their measures."""
+    return {"fastapriori": partial(_prepare_fastapriori, sales, min_count)}
+
+
 def baseline(kind: str, sales: Path, min_count: int, source: Path, folder: Path) -> Entries:
     """The dfNDI paper's algorithm in C++, compiled from `source` into `folder`."""
     return {"C++ dfNDI": partial(_prepare_baseline, sales, min_count, source, folder)} if kind == "nonderivable" else {}
@@ -77,8 +83,12 @@ def _read_coded(sales: Path) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate([[0], np.cumsum(np.bincount(baskets))]), items
 
 
-def _read_lists(sales: Path) -> list[list[int]]:
+def _read_lists(sales: Path) -> list[list]:
+    """Items that are names stay names."""
     offsets, items = (array.tolist() for array in _read_coded(sales))
+    if pq.read_schema(sales).field("item").type == "string":
+        names = pq.read_table(sales)["item"].combine_chunks().dictionary_encode().dictionary.to_pylist()
+        items = [names[item] for item in items]
     # The collector would rescan these millions of lists, here and then in the peer's time.
     gc.disable()
     lists = [items[start:end] for start, end in pairwise(offsets)]
@@ -124,6 +134,16 @@ def _prepare_rusket(algorithm: str, sales: Path, min_count: int, min_confidence:
 
     mine(csr_matrix(np.ones((2, 2), bool)), 0.5)  # its first call imports modules
     return Trial(lambda: mine(matrix, _support_below(min_count, matrix.shape[0])), _row_count)
+
+
+def _prepare_fastapriori(sales: Path, min_count: int) -> Trial:
+    os.environ["RAYON_NUM_THREADS"] = "1"
+    from fastapriori import find_associations
+
+    frame = pq.read_table(sales).to_pandas()
+    find_associations(frame[:100], "basket", "item")  # its first call imports modules
+    min_support = _support_below(min_count, frame["basket"].nunique())
+    return Trial(lambda: find_associations(frame, "basket", "item", min_support=min_support), _row_count)
 
 
 def _prepare_streaming(sales: Path, n_baskets: int, n_items: int, min_count: int) -> Trial:

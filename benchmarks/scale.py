@@ -4,12 +4,14 @@ from dataclasses import replace
 
 from benchmarks import peers
 from benchmarks.bench import Bench
-from benchmarks.generated import BASE, BASE_BASKETS, BASE_ITEMS, scattered_copies
+from benchmarks.generated import BASE, BASE_BASKETS, BASE_ITEMS, noisy_copies, scattered_copies
 from benchmarks.measure import Outcome
-from benchmarks.ours import FINGERPRINT, mining, time_sql
-from benchmarks.tables import Targets, megabytes, verdict
+from benchmarks.ours import FINGERPRINT, mining, time_on_cluster, time_sql
+from benchmarks.tables import Table, Targets, megabytes, rows_of, time_of, verdict
 
-KINDS = ["frequent", "closed", "maximal", "nonderivable", "rules"]
+KINDS = ["frequent", "closed", "maximal", "generator", "nonderivable", "rules"]
+NOISY, NOISY_LIMIT = [("retail", 50), ("journey", 30)], "400MB"
+ORDERED_FINGERPRINT = "SELECT count(*), sum(hash(rowid, result)) FROM result"
 COPIES, COUNT_PER_COPY, RARE_ITEMS_PER_COPY = 200, 250, 10_000
 MEMORY_LIMIT, MEMORY_TARGET = "600MB", 10**9
 STREAMING_LIMIT = 300  # seconds
@@ -58,9 +60,48 @@ def larger_than_memory(bench: Bench, targets: Targets) -> None:
         return replace(outcome, label=f"{label}, {megabytes(outcome.peak_memory)}")
 
     targets.faster(name, whole, [with_memory(outcome, outcome.label) for outcome in rusket], 2, expected)
-    targets.within(f"{name}: ten times the rows", whole, with_memory(tenth, "22M rows"), 12, expected)
+    targets.within(f"{name}: ten times the rows", whole, with_memory(tenth, "22M rows"), 11, expected)
     fits = verdict(whole.peak_memory < MEMORY_TARGET)
     targets.add(f"{name}: the whole process", whole, [], f"under {megabytes(MEMORY_TARGET)}", fits, expected)
+
+
+def _cost(outcome: Outcome) -> str:
+    above_base = megabytes(outcome.peak_memory - outcome.base_memory)
+    return f"{time_of(outcome)}, {above_base}, {outcome.facts.get('passes', 0):.0f} passes"
+
+
+def baskets_that_rarely_merge(bench: Bench, data: str, copies: int) -> None:
+    min_count, limited = 10 * copies, {"memory_limit": NOISY_LIMIT, "temp_directory": str(bench.temporary)}
+    columns = ["Case", "Rows", "Time, memory above the base, passes", "Against", "Ratio", "Target", "Answer"]
+    table = Table(f"{copies} noisy copies of {data}, at count {min_count}", columns)
+
+    def query(kind: str, share: int = 1, **options) -> str:
+        options |= {"min_confidence": 0.5} if kind == "rules" else {}
+        return mining(kind, f"'{noisy_copies(bench, data, copies // share)}'", min_count=min_count // share, **options)
+
+    def timed(kind: str, share: int = 1, **config) -> Outcome:
+        return time_sql(query(kind, share), {}, ORDERED_FINGERPRINT, runs=2 if share > 1 else 1, **config)
+
+    def add(name: str, ours: Outcome, other: Outcome, target: str, same_rows: bool = True) -> None:
+        answer = bench.check(name, ours, [other] * same_rows)
+        table.add(
+            name, rows_of(ours), _cost(ours), _cost(other), f"{ours.seconds / other.seconds:.2f}x", target, answer
+        )
+
+    for kind in KINDS:
+        if bench.wants(name := f"noisy {data}: {kind} in {NOISY_LIMIT}, against in memory"):
+            add(name, timed(kind, **limited), timed(kind), "2x; 6 passes; within the limit")
+    if bench.wants(name := f"noisy {data}: closed in {NOISY_LIMIT}, against a tenth of the rows"):
+        add(name, timed("closed", **limited), timed("closed", 10, **limited), "11x", same_rows=False)
+    if bench.wants(name := f"noisy {data}: closed on two Dask workers, against one"):
+        warm_up = mining("closed", f"'{noisy_copies(bench, data, copies // 10)}'", min_count=min_count // 2)
+        one, two = (time_on_cluster(query("closed"), warm_up, workers, **limited) for workers in (1, 2))
+        size = noisy_copies(bench, data, copies).stat().st_size
+        facts = (
+            f"{two.facts.get('bytes read', 0) / size:.2f}x the file read, caller {two.facts.get('busy', 0):.0%} busy"
+        )
+        speed_up, answer = f"{one.seconds / two.seconds:.2f}x as fast", bench.check(name, two, [one])
+        table.add(name, rows_of(two), f"{time_of(two)}, {facts}", time_of(one), speed_up, "1.6x; 1.5x; 15%", answer)
 
 
 def run(bench: Bench) -> None:
@@ -69,3 +110,5 @@ def run(bench: Bench) -> None:
     )
     partitions(bench, targets)  # first, as it also warms the kernels
     larger_than_memory(bench, targets)
+    for data, copies in NOISY:
+        baskets_that_rarely_merge(bench, data, copies)

@@ -1,13 +1,12 @@
-"""Threads, rules, pairs, text items, small queries and start-up."""
+"""Threads, rules, pairs and generators."""
 
 from dataclasses import replace
 
 from benchmarks import peers
 from benchmarks.bench import Bench
 from benchmarks.datasets import business_rows
-from benchmarks.generated import scattered_copies
 from benchmarks.measure import THREADS
-from benchmarks.ours import FINGERPRINT, mining, time_command, time_plain_sql, time_sql
+from benchmarks.ours import FINGERPRINT, mining, time_plain_sql, time_sql
 from benchmarks.tables import Ratio, Targets, seconds
 
 LONG_SEARCHES = [
@@ -16,13 +15,13 @@ LONG_SEARCHES = [
     ("maximal", "journey_categories", 40),
     ("nonderivable", "journey_categories", 60),
 ]
-THREAD_TARGET = 1.7
+THREAD_TARGET = 1.8
 # The data, the count and the largest consequent that give about a million rules: pyfim makes only one-item
 # consequents, and rusket only all of them.
 RULE_CONFIDENCE = 0.5
 RULE_JOBS = [("journey_categories", 230, 1), ("retail", 7, 1), ("journey_categories", 240, 100), ("retail", 10, 100)]
 PAIR_COUNT = 10
-ARULES_GROCERIES_RULES = 15  # at support 0.01 and confidence 0.5
+GENERATOR_JOBS = [("chess", 1280), ("retail", 5)]
 
 
 def threads(bench: Bench, targets: Targets) -> None:
@@ -72,37 +71,21 @@ def pairs(bench: Bench, targets: Targets) -> None:
         targets.faster(name, ours, [time_plain_sql(self_join, tables, "self-join", totals)], 5)
 
 
-def text(bench: Bench, targets: Targets) -> None:
-    if not bench.wants(name := "text: 11M shuffled rows, less storing the strings"):
-        return
-    integers = scattered_copies(bench, 10, rare_items=100_000)
-    as_text = {"sales": f"SELECT 'order-' || basket AS basket, 'product number ' || item AS item FROM '{integers}'"}
-    query, totals = mining("frequent", min_count=2500), "SELECT count(*), sum(count) FROM result"
-    ours = time_sql(query, as_text, totals, runs=3)
-    storing = time_sql("FROM found", as_text | {"found": query}, runs=3)
-    if storing.finished:
-        ours = replace(ours, seconds=ours.seconds - storing.seconds, label=f"without {seconds(storing.seconds)}")
-    targets.within(name, ours, replace(time_sql(query, {"sales": integers}, totals, runs=3), label="integers"), 2)
+def pair_rules(bench: Bench, targets: Targets) -> None:
+    if bench.wants(name := "pair rules: retail 5, one thread"):
+        sales = bench.sales("retail")
+        ours = time_sql(mining("rules", min_count=5, max_size=2), {"sales": sales}, threads=1)
+        targets.faster(name, ours, bench.race(peers.fastapriori_pairs(sales, 5)), 2)
 
 
-def groceries(bench: Bench, targets: Targets) -> None:
-    if bench.wants(name := "groceries: rules at support 0.01"):
-        query = mining("rules", min_support=0.01, min_confidence=0.5)
-        ours = time_sql(query, {"sales": business_rows(bench.data, "groceries.parquet")}, runs=10)
-        targets.under(name, ours, 0.03, (ARULES_GROCERIES_RULES,))
-
-
-def start_up(bench: Bench, targets: Targets) -> None:
-    cache = str(bench.temporary / "empty_kernel_cache")
-    if bench.wants(name := "start-up: --help"):
-        targets.under(name, time_command(["--help"]), 0.5)
-    if bench.wants(name := "start-up: the first demo, compiling"):
-        targets.under(name, time_command(["demo"], runs=1, NUMBA_CACHE_DIR=cache), 20)
-    if bench.wants(name := "start-up: demo, warm"):
-        targets.under(name, time_command(["demo"]), 3)
+def generators(bench: Bench, targets: Targets) -> None:
+    for data, min_count in GENERATOR_JOBS:
+        if bench.wants(name := f"generators: {data} {min_count}"):
+            ours = time_sql(mining("generator", min_count=min_count), {"sales": bench.sales(data)})
+            targets.faster(name, ours, bench.race(peers.pyfim("generator", bench.sales(data), min_count)), 5)
 
 
 def run(bench: Bench) -> None:
     targets = Targets(bench, "Speed")
-    for section in (threads, rules, pairs, text, groceries, start_up):
+    for section in (threads, rules, pairs, pair_rules, generators):
         section(bench, targets)

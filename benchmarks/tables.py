@@ -91,6 +91,9 @@ class Targets:
             name, rows_of(ours), *times, target, result if ours.finished else "-", megabytes(ours.peak_memory), answer
         )
 
+    def note(self, name: str, result: str) -> None:
+        self._table.add(name, "", "", "", "", result, "", "")
+
     def faster(self, name: str, ours: Outcome, others: list[Outcome], times: float, expected: tuple = ()) -> None:
         result = Ratio.of(fastest(others), ours.seconds).judged(times)
         self.add(name, ours, others, f"at least {times}x as fast", result, expected)

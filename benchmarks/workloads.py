@@ -12,7 +12,7 @@ from benchmarks.measure import PEER_LIMIT, Outcome
 from benchmarks.ours import mining, time_sql
 from benchmarks.tables import Ratio, Table, fastest, megabytes, rows_of, seconds, time_of, verdict
 
-EACH_TARGET, MEAN_TARGET = 3, 10
+EACH_TARGET, MEAN_TARGET = 5, 15
 EACH_SEARCH_TARGET, MEAN_SEARCH_TARGET = 2, 5
 MEMORY_FACTOR = 3
 

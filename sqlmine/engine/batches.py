@@ -15,7 +15,7 @@ from sqlmine.engine.dictionary import Decoder
 from sqlmine.errors import InputError
 from sqlmine.functions.declaration import GROUP, ITEMS, SEQUENCE
 from sqlmine.mining.job import Result
-from sqlmine.mining.runtime.arrays import Array, lists_of, starts_of, to_arrow, to_numpy
+from sqlmine.mining.runtime.arrays import Array, flattened, lists_of, size_of, starts_of, to_arrow, to_numpy
 from sqlmine.mining.runtime.control import Control, return_free_memory
 from sqlmine.mining.runtime.spool import Piece, loaded
 
@@ -29,18 +29,12 @@ _SMALL_ROWS = 1 << 13  # pieces below this are copied together, since each batch
 _DTYPES = {"INTEGER": np.int32, "BIGINT": np.int64, "DOUBLE": np.float64}
 
 
-def _flattened(lists: pa.Array) -> tuple[Array, pa.Array]:
-    """A list array's offsets, from 0, and the values that they refer to."""
-    offsets = to_numpy(lists.offsets)
-    return offsets - offsets[0] if offsets[0] else offsets, lists.values[offsets[0] : offsets[-1]]
-
-
 def _values_in(column: pa.Array) -> int:
     """How many items the column has, at any depth."""
-    if not pa.types.is_large_list(column.type):
+    if not isinstance(column, pa.LargeListArray):
         return 0
-    offsets = to_numpy(column.offsets)
-    return _values_in(column.values[offsets[0] : offsets[-1]]) or int(offsets[-1] - offsets[0])
+    values = flattened(column)
+    return _values_in(values) or len(values)
 
 
 def _cut(piece: pa.RecordBatch) -> list[tuple[pa.RecordBatch, int]]:
@@ -91,7 +85,7 @@ class Batches:
         self._is_large = sum(work) > _LARGE_WORK
         self._slots = frozenset(self._waiting)
         self.slots = max(self._slots, default=0) + 1
-        control.account.close(keeping=result.rows.nbytes if len(batches) > 1 else 0)
+        control.account.close(keeping=size_of(result.rows) if len(batches) > 1 else 0)
 
     def spill(self) -> None:
         """Move the batches that have not been fetched to disk."""
@@ -136,5 +130,5 @@ class Batches:
 def _decoded(codes: pa.Array, decoder: Decoder) -> pa.Array:
     if not pa.types.is_large_list(codes.type):
         return decoder.decode(to_numpy(codes))
-    offsets, values = _flattened(codes)
-    return lists_of(offsets, _decoded(values, decoder))
+    offsets = to_numpy(codes.offsets)
+    return lists_of(offsets - offsets[0], _decoded(flattened(codes), decoder))

@@ -34,13 +34,15 @@ def sorted_columns(function: TableFunction) -> list[str]:
     return ["item", "group", *(name for name, column in function.all_of(Carried).items() if not column.encode)]
 
 
-def _source(function: TableFunction) -> str:
+def _source(function: TableFunction, for_worker: bool = False) -> str:
     """Common table expressions that end in the source's rows."""
     carried = function.all_of(Carried)
     names = _each("_sqlmine_{}", carried)
     label = "_sqlmine_basket_label(_sqlmine_basket, _sqlmine_basket, _sqlmine_row)"
     by_basket = [f"_sqlmine_is_given(_sqlmine_{name})" for name in carried if carried[name].describes == "basket"]
     not_null = [f"_sqlmine_{name} IS NOT NULL" for name in carried if carried[name].skips_null]
+    key_parts = f"COLUMNS(* EXCLUDE ({names} _sqlmine_kept, _sqlmine_group, _sqlmine_group_type, _sqlmine_item))"
+    has_plain_key = f"least(UNPACK(_sqlmine_is_plain({key_parts}, {key_parts})))"
     return _fill(
         "source",
         basket=function.role("basket") or "NULL",
@@ -50,7 +52,9 @@ def _source(function: TableFunction) -> str:
         carried=names,
         carried_as=_each('"{0}" AS _sqlmine_{0}', carried),
         are_not_null=" AND ".join(not_null) or "true",
-        key_parts=f"COLUMNS(* EXCLUDE ({names} _sqlmine_kept, _sqlmine_group, _sqlmine_group_type, _sqlmine_item))",
+        key_parts=key_parts,
+        has_plain_key=has_plain_key,
+        more=f"{has_plain_key} AS _sqlmine_has_plain_key," * for_worker,
         names_baskets=" OR ".join(by_basket) or "false",
     )
 
@@ -80,7 +84,7 @@ def reading_macro(function: TableFunction) -> str:
     return (
         f"{_text('reading')} "
         f"CREATE TEMP MACRO _sqlmine_read(source, {', '.join(function.all_of(Expression))}) AS TABLE "
-        f"WITH {_source(function)} {_OWN}sent AS NOT MATERIALIZED ("
+        f"WITH {_source(function, for_worker=True)} {_OWN}sent AS NOT MATERIALIZED ("
         f"SELECT {columns}, _sqlmine_has_plain_key FROM {_OWN}rows) FROM {_OWN}sent"
     )
 

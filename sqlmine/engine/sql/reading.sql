@@ -17,8 +17,8 @@ CREATE OR REPLACE TEMP MACRO _sqlmine_each
     (_picker, _items) AS {'item': unnest([_items], max_depth := 2), 'even_if_empty': unnest([true])}['item'];
 
 -- Whether values of this type and collation are equal only if their bytes are.
-CREATE OR REPLACE TEMP MACRO _sqlmine_is_plain(_part) AS CASE
-    WHEN typeof(_part) <> 'VARCHAR' THEN NOT regexp_matches(typeof(_part), 'INTERVAL|VARCHAR')
+CREATE OR REPLACE TEMP MACRO _sqlmine_is_plain(_picker BIGINT, _part) AS true, (_picker, _part) AS CASE
+    WHEN typeof(_part) <> 'VARCHAR' THEN NOT (contains(typeof(_part), 'INTERVAL') OR contains(typeof(_part), 'VARCHAR'))
     ELSE cast_to_type('é', _part) NOT IN (cast_to_type('É', _part), cast_to_type('e', _part), cast_to_type('e' || chr(769), _part))
     END;
 

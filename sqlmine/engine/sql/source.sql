@@ -22,12 +22,11 @@ ${own}parts AS NOT MATERIALIZED (
 ),
 -- Here COLUMNS(...) stands for each part of the basket's key.
 ${own}rows AS NOT MATERIALIZED (
-    SELECT least(UNPACK(_sqlmine_is_plain($key_parts))) AS _sqlmine_has_plain_key,
-           _sqlmine_basket_key(
+    SELECT _sqlmine_basket_key(
                _sqlmine_kept._basket, _sqlmine_kept._basket, _sqlmine_kept._row,
-               least(UNPACK(_sqlmine_is_plain($key_parts))), $names_baskets
+               $has_plain_key, $names_baskets
            ) AS _sqlmine_key,
-           _sqlmine_typed(_sqlmine_item) AS _sqlmine_item, $carried _sqlmine_group, _sqlmine_group_type
+           _sqlmine_typed(_sqlmine_item) AS _sqlmine_item, $carried $more _sqlmine_group, _sqlmine_group_type
     FROM ${own}parts
     WHERE _sqlmine_kept._row IS NOT NULL OR $key_parts IS NOT NULL
 ),

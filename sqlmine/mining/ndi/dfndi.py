@@ -155,12 +155,12 @@ class Nonderivable(Kind):
         pairs = take(frequent, sizes_of(frequent["itemset"]) == 2)
 
         def produce(sink: Sink) -> None:
-            for number, table in enumerate(self._levels(census, request, pairs, count, control)):
+            for number, table in enumerate(self.levels(census, request, pairs, count, control)):
                 sink((number,), table)
 
         return gather(produce)
 
-    def _levels(
+    def levels(
         self, census: Census, request: Request, pairs: pa.Table, count: partial[Array], control: Control
     ) -> Iterator[pa.Table]:
         is_frequent = census.is_frequent(request.min_counts)

@@ -66,6 +66,23 @@ def batch_of(table: pa.Table) -> pa.RecordBatch:
     return pa.RecordBatch.from_arrays([whole(column) for column in table.columns], schema=table.schema)
 
 
+def flattened(lists: pa.Array) -> pa.Array:
+    """The values that a list array, which may be a slice, refers to."""
+    offsets = to_numpy(lists.offsets)
+    return lists.values[offsets[0] : offsets[-1]]
+
+
+def size_of(data: pa.Table | pa.Array) -> int:
+    """The bytes of columns of numbers and lists. Arrow's own `nbytes` takes ten times as long."""
+    if isinstance(data, pa.Table):
+        return sum(size_of(chunk) for column in data.columns for chunk in column.chunks)
+    return (
+        8 * len(data) + size_of(flattened(data))
+        if isinstance(data, pa.LargeListArray)
+        else len(data) * data.type.byte_width
+    )
+
+
 def starts_of(lengths: Array) -> Array:
     """Turn lengths into offsets."""
     offsets = np.zeros(len(lengths) + 1, np.int64)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import pyarrow as pa
 
+from sqlmine.mining.runtime.arrays import size_of
 from sqlmine.mining.runtime.control import Control, return_free_memory
 from sqlmine.mining.runtime.signals import OutOfMemory, PastMaxResults, TooManyResults
 
@@ -63,7 +64,7 @@ class _Store:
         self.is_counting, self._lock = False, threading.Lock()
 
     def put(self, place: Place, batch: pa.Table) -> None:
-        size = batch.nbytes
+        size = size_of(batch)
         self.allowance.spend(len(batch), size)
         with self._lock:
             self.room -= size
