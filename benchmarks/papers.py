@@ -24,7 +24,7 @@ from sqlmine.mining.itemsets.condensed import CLOSED, MAXIMAL
 from sqlmine.mining.itemsets.dfisp import Dfisp
 from sqlmine.mining.itemsets.frequent import FREQUENT
 from sqlmine.mining.itemsets.miner import mine
-from sqlmine.mining.matching.containment import count_in_own_group
+from sqlmine.mining.matching.counting import count_in_own_group
 from sqlmine.mining.ndi.dfndi import Nonderivable
 from sqlmine.mining.runtime.arrays import from_lists
 from sqlmine.mining.runtime.control import Control

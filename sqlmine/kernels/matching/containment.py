@@ -15,6 +15,7 @@ from sqlmine.kernels.support.machine import (
     load,
     lowest_bit,
     popcount,
+    prefetch,
     store,
     total,
     view,
@@ -23,6 +24,8 @@ from sqlmine.kernels.support.machine import (
 )
 
 BLOCK = 64 * WORD_LANES
+ALL_KEYS = -1
+_AHEAD = 6
 
 
 class Patterns(NamedTuple):
@@ -79,29 +82,39 @@ def _holding(patterns: Patterns, block: Block, pattern: int) -> View:
     return baskets
 
 
+class Blocks(NamedTuple):
+    """Block b is the baskets `members[starts[b] : starts[b + 1]]`, and each of them counts `weights[b]` times."""
+
+    members: Longs
+    starts: Longs
+    weights: Longs
+    keys: Longs  # the one slot whose patterns the block is for, or ALL_KEYS
+    rows: Longs  # where the counts of the block's group start
+
+
+@step
+def _count_keyed(patterns: Patterns, block: Block, key: int, weight: int, counts: View) -> None:
+    for pattern in range(patterns.keyed[key], patterns.keyed[key + 1]):
+        counts[pattern] += weight * total(popcount(_holding(patterns, block, pattern)))
+
+
 @kernel
 def count_patterns(
-    given: Patterns,
-    scratch: Block,
-    offsets: LongsIn,
-    items: IntsIn,
-    members: LongsIn,
-    starts: LongsIn,
-    weights: LongsIn,
-    rows: LongsIn,
-    counts: Ints,
+    given: Patterns, scratch: Block, offsets: LongsIn, items: IntsIn, dealt: Blocks, first: int, end: int, counts: Ints
 ) -> None:
-    """Block b is the baskets `members[starts[b] : starts[b + 1]]`. Each adds `weights[b]` to the counts of its
-    patterns, which start at `counts[rows[b]]`."""
-    patterns, block = views(given), views(scratch)
-    for number in range(len(rows)):
-        present, totals = 0, view(counts, rows[number])
-        for at in range(starts[number], starts[number + 1]):
-            start, end = offsets[members[at]], offsets[members[at] + 1]
-            present = _add_basket(patterns, block, view(items, start), end - start, at - starts[number], present)
-        for at in range(present):
-            for pattern in range(patterns.keyed[block.present[at]], patterns.keyed[block.present[at] + 1]):
-                totals[pattern] += weights[number] * total(popcount(_holding(patterns, block, pattern)))
+    patterns, block, blocks, last = views(given), views(scratch), views(dealt), len(dealt.members) - 1
+    for number in range(first, end):
+        present, totals, start = 0, view(counts, blocks.rows[number]), blocks.starts[number]
+        for at in range(start, blocks.starts[number + 1]):
+            prefetch(items, offsets[blocks.members[min(at + _AHEAD, last)]])
+            basket = blocks.members[at]
+            own, size = view(items, offsets[basket]), offsets[basket + 1] - offsets[basket]
+            present = _add_basket(patterns, block, own, size, at - start, present)
+        if blocks.keys[number] == ALL_KEYS:
+            for at in range(present):
+                _count_keyed(patterns, block, int(block.present[at]), blocks.weights[number], totals)
+        else:
+            _count_keyed(patterns, block, blocks.keys[number], blocks.weights[number], totals)
         _clear_block(block, present)
 
 

@@ -6,6 +6,7 @@ threshold is a handful. `by_item.py` is the other way out of core.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from math import ceil
 
 import numpy as np
@@ -18,7 +19,7 @@ from sqlmine.mining.data.partitions import Partitions
 from sqlmine.mining.itemsets.kind import Kind, gathering_all
 from sqlmine.mining.itemsets.miner import peak_bytes
 from sqlmine.mining.itemsets.suboperators import sub_belongs, sub_union
-from sqlmine.mining.matching.containment import count_in_own_group
+from sqlmine.mining.matching.counting import count_in_own_group
 from sqlmine.mining.runtime.arrays import Array, flags, from_lists, take, to_numpy
 from sqlmine.mining.runtime.results import check_size
 from sqlmine.mining.runtime.sites import Part, site_of
@@ -55,7 +56,10 @@ class Dfisp:
         census, control = self.census, self.partitions.control
         is_frequent = flags(census.items[census.is_frequent(request.min_counts)], self.partitions.n_items)
         arguments = kind, replace(request, is_streamed=False), census.selected, is_frequent, control.candidate_bytes
-        return self.partitions.map_whole("mining partitions", _propose, self.bundles, self.at_once, *arguments)
+        # A bundle is read at once, unless its infrequent items would take too much room.
+        is_lean = census.counts.sum() < 1.3 * census.frequent_rows(request.min_counts).sum()
+        bundles = [[list(chain(*bundle))] for bundle in self.bundles] if is_lean else self.bundles
+        return self.partitions.map_whole("mining partitions", _propose, bundles, self.at_once, *arguments)
 
     def frequent(self, kind: Kind, request: Request) -> pa.Table:
         """Raises TooManyResults if the candidates do not fit. Those that every partition proposed need no counting."""

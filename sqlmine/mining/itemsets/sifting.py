@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from sqlmine.mining.data.census import Census
 from sqlmine.mining.data.partitions import Partitions
-from sqlmine.mining.matching.containment import count_in_own_group
+from sqlmine.mining.matching.counting import count_in_own_group
 from sqlmine.mining.runtime.arrays import Array, chunks, flags
 from sqlmine.mining.runtime.control import Control
 from sqlmine.mining.runtime.results import Place, Producer, Sink

@@ -6,7 +6,7 @@ import pyarrow as pa
 from sqlmine.mining.data.baskets import Baskets
 from sqlmine.mining.data.itemsets import distinct
 from sqlmine.mining.data.partitions import Partitions
-from sqlmine.mining.matching.containment import count_in_own_group
+from sqlmine.mining.matching.counting import count_in_own_group
 from sqlmine.mining.runtime.arrays import Array, batch_of, from_lists, table_of, take, to_numpy
 from sqlmine.mining.runtime.control import Control
 

@@ -12,7 +12,8 @@ from sqlmine.mining.data.itemsets import (
     union,
 )
 from sqlmine.mining.data.partitions import Partitions
-from sqlmine.mining.matching.containment import count_in_every_group, matches, recommendations
+from sqlmine.mining.matching.containment import matches, recommendations
+from sqlmine.mining.matching.counting import count_in_every_group
 from sqlmine.mining.runtime.arrays import (
     ITEMSET,
     Array,

@@ -18,7 +18,7 @@ from sqlmine.mining.data.itemsets import itemset_table, no_itemsets, same_size_l
 from sqlmine.mining.data.partitions import Partitions
 from sqlmine.mining.itemsets.frequent import FREQUENT
 from sqlmine.mining.itemsets.kind import Gather, Kind, gathering_all, gathering_candidates
-from sqlmine.mining.matching.containment import count_in_own_group
+from sqlmine.mining.matching.counting import count_in_own_group
 from sqlmine.mining.ndi.deduction import deduction_plan
 from sqlmine.mining.ndi.levelwise import Levels, levelwise_ndi
 from sqlmine.mining.runtime.arrays import Array, allocate, from_lists, owners, table_of, take, to_arrow, to_numpy

@@ -20,7 +20,7 @@ from sqlmine.mining.data.itemsets import (
 )
 from sqlmine.mining.data.partitions import Partitions
 from sqlmine.mining.job import Job, Result
-from sqlmine.mining.matching.containment import count_in_every_group
+from sqlmine.mining.matching.counting import count_in_every_group
 from sqlmine.mining.ndi.levelwise import Candidates, Levels
 from sqlmine.mining.runtime.arrays import Array, from_lists, table_of, take, to_numpy, whole
 from sqlmine.mining.runtime.control import Control
