@@ -12,7 +12,19 @@ from benchmarks.datasets import DEFAULT_DATA
 from benchmarks.hardware import describe_machine
 from benchmarks.measure import THREADS
 
-SUITES = ["workloads", "everyday", "speed", "shapes", "scale", "analyst", "findings", "values", "sequences", "recipes", "growth"]
+SUITES = [
+    "workloads",
+    "everyday",
+    "speed",
+    "shapes",
+    "scale",
+    "analyst",
+    "findings",
+    "values",
+    "sequences",
+    "recipes",
+    "growth",
+]
 # These read their own options.
 STANDALONE = ["loading", "papers"]
 

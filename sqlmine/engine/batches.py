@@ -1,6 +1,6 @@
 """Hand a result to DuckDB in batches, each freed once it has been fetched.
 
-A scalar function is called once per vector of 2,048 input rows, so SQL makes that many *slots* for each call it needs,
+A scalar function is called once per vector of 2,048 input rows, so SQL makes that many *tickets* for each call it needs,
 and the batches are assigned to some of them.
 """
 
@@ -59,9 +59,9 @@ def _in_batches(rows: pa.Table, value_work: int) -> tuple[list[list[Piece]], lis
     return batches, work
 
 
-def _slots_for(work: list[int], threads: int) -> list[int]:
+def _tickets_for(work: list[int], threads: int) -> list[int]:
     """Give each batch a vector of its own, spread so that each of DuckDB's threads gets a share of the work."""
-    # Making slots for several threads takes some milliseconds, which only a large result wins back.
+    # Making tickets for several threads takes some milliseconds, which only a large result wins back.
     sharers, vectors = min(threads, 8, sum(work) // 2_500_000), np.arange(len(work))
     if sharers > 1:
         runs = -(-len(work) // (sharers * _VECTORS_PER_THREAD)) * sharers
@@ -81,10 +81,10 @@ class Batches:
         no_rows = [pa.nulls(0, kind) for kind in result.rows.schema.types]
         self._empty = self._struct(pa.RecordBatch.from_arrays(no_rows, schema=result.rows.schema))
         batches, work = _in_batches(result.rows, 1 if result.is_decoded else 4)
-        self._waiting = dict(zip(_slots_for(work, control.threads), batches, strict=True))
+        self._waiting = dict(zip(_tickets_for(work, control.threads), batches, strict=True))
         self._is_large = sum(work) > _LARGE_WORK
-        self._slots = frozenset(self._waiting)
-        self.slots = max(self._slots, default=0) + 1
+        self._tickets = frozenset(self._waiting)
+        self.tickets = max(self._tickets, default=0) + 1
         control.account.close(keeping=size_of(result.rows) if len(batches) > 1 else 0)
 
     def spill(self) -> None:
@@ -94,15 +94,15 @@ class Batches:
             for batch in self._waiting.values():
                 batch[:] = [spool.write(loaded(piece)) for piece in batch]
 
-    def fetch(self, slots: Array) -> pa.Array:
-        """Return a list of rows for each slot."""
-        lengths, pieces = np.zeros(len(slots), np.int64), list[pa.RecordBatch]()
-        for at in np.flatnonzero(slots % _VECTOR == 0).tolist():
-            if (slot := int(slots[at])) in self._slots:
+    def fetch(self, tickets: Array) -> pa.Array:
+        """Return a list of rows for each ticket."""
+        lengths, pieces = np.zeros(len(tickets), np.int64), list[pa.RecordBatch]()
+        for at in np.flatnonzero(tickets % _VECTOR == 0).tolist():
+            if (ticket := int(tickets[at])) in self._tickets:
                 with self._lock:
-                    if slot not in self._waiting:
+                    if ticket not in self._waiting:
                         raise InputError("A result was read twice, as in a recursive query: store it in a table first.")
-                    batch = list(map(loaded, self._waiting.pop(slot)))
+                    batch = list(map(loaded, self._waiting.pop(ticket)))
                 pieces += batch
                 lengths[at] = sum(map(len, batch))
         rows = self._struct(pieces[0] if len(pieces) == 1 else pa.concat_batches(pieces)) if pieces else self._empty

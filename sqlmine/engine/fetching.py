@@ -42,7 +42,9 @@ FETCHERS = _fetchers()
 
 def fetch_macro(fetcher: Fetcher) -> str:
     overloads = (
-        f"(_item {item}, _group {group}, _run, _slot) AS {name}(_run, _slot)".replace(" VARCHAR", "")  # takes any type
+        f"(_item {item}, _group {group}, _run, _ticket) AS {name}(_run, _ticket)".replace(
+            " VARCHAR", ""
+        )  # takes any type
         for name, (item, group) in fetcher.functions().items()
     )
     return f"CREATE OR REPLACE TEMP MACRO {fetcher.name} {', '.join(overloads)};"

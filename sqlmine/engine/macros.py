@@ -64,7 +64,7 @@ def _sent_columns(function: TableFunction) -> dict[str, str]:
     sent = {"basket": "_sqlmine_key"} | {
         name: f"_sqlmine_{name}" for name in ("item", "group", *function.all_of(Carried))
     }
-    return sent | {name: f"_sqlmine_wire(_sqlmine_{name})" for name in sorted_columns(function)}
+    return sent | {name: f"_sqlmine_sendable(_sqlmine_{name})" for name in sorted_columns(function)}
 
 
 def _sink(function: TableFunction) -> str:
@@ -90,7 +90,7 @@ def reading_macro(function: TableFunction) -> str:
 
 
 def _feed_table(name: str, table: TableInput) -> str:
-    values = {own: f"_sqlmine_wire_list(cast_to_type(_sqlmine_{own}, _sqlmine_first))" for own in table.lists}
+    values = {own: f"_sqlmine_sendable_list(cast_to_type(_sqlmine_{own}, _sqlmine_first))" for own in table.lists}
     values |= {own: f"{'TRY_' * (own in table.optional)}CAST(_sqlmine_{own} AS {kind})" for own, kind in table.numbers}
     columns, optional = {own: f'"{own}"' for own in values}, list(table.optional)
     if table.takes_rules:
@@ -129,8 +129,8 @@ def _items(function: TableFunction) -> dict[str, str]:
     types = {"source": "_item_type"} if function.reads_source else {}
     for name in function.all_of(TableInput):
         types[name] = f"_sqlmine_item_type(_{name}_list, {next(iter(types.values()), 'NULL::VARCHAR')})"
-    pickers = {name: kind if name == "source" else f"_{name}_list[1]" for name, kind in types.items()}
-    lists = [f"_sqlmine_values({pickers[name]}, {kind}, _run, '{name}')" for name, kind in types.items()]
+    selectors = {name: kind if name == "source" else f"_{name}_list[1]" for name, kind in types.items()}
+    lists = [f"_sqlmine_values({selectors[name]}, {kind}, _run, '{name}')" for name, kind in types.items()]
     item_lists = [f"_sqlmine_item_list({name})" for name in function.all_of(Items)]
     return {
         "rows_fed": " + ".join(f"_{name}_rows" for name in types),

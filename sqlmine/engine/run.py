@@ -143,17 +143,17 @@ class Run:
         )
 
     def wait(self) -> int:
-        """Return the number of slots to fetch, or 0 if the work is not done within a moment."""
+        """Return the number of tickets to fetch, or 0 if the work is not done within a moment."""
         if self._background is None:
             raise Stopped
         batches = self._background.wait()
-        return batches.slots if batches else 0
+        return batches.tickets if batches else 0
 
-    def fetch(self, slots: Array) -> pa.Array:
+    def fetch(self, tickets: Array) -> pa.Array:
         self.control.account.last_wanted = time.monotonic()
         if not (self._background and (batches := self._background.outcome)):
             raise Stopped
-        return batches.fetch(slots)
+        return batches.fetch(tickets)
 
     def _vacate(self) -> None:
         """Another call needs the memory that this one holds and is not using. What cannot go to disk stays."""

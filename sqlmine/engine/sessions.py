@@ -5,29 +5,19 @@ import threading
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from sqlmine.errors import InputError
 from sqlmine.mining.runtime.budget import Budget
 from sqlmine.mining.runtime.control import Control
 
-
-class Run(Protocol):
-    """What a session needs of a call."""
-
-    control: Control
-    message: str
-
-    @property
-    def is_running(self) -> bool: ...
-    def cancel(self) -> None: ...
-    def close(self) -> None: ...
-
+if TYPE_CHECKING:
+    from sqlmine.engine.run import Run
 
 _numbers = itertools.count(1)
 _sessions: dict[int, "Session"] = {}
 _by_connection: weakref.WeakKeyDictionary[Any, "Session"] = weakref.WeakKeyDictionary()
-_runs: dict[int, Any] = {}
+_runs: dict[int, "Run"] = {}
 _budgets: weakref.WeakValueDictionary[str, Budget] = weakref.WeakValueDictionary()  # by database
 
 
@@ -44,7 +34,7 @@ class Session:
     runs: list[int] = field(default_factory=list)
     latest: Control | None = None
 
-    def add(self, query: int, run: Run) -> int:
+    def add(self, query: int, run: "Run") -> int:
         if query != self.query:
             self.close_runs()
         number = next(_numbers)
@@ -62,7 +52,7 @@ class Session:
             # Not here: a signal handler may have interrupted the very thread that holds the run's locks.
             threading.Thread(target=run.close, name="sqlmine").start()
 
-    def _open_runs(self) -> list[Run]:
+    def _open_runs(self) -> list["Run"]:
         return [run for number in list(self.runs) if (run := _runs.get(number))]
 
     def close_runs(self) -> None:
@@ -97,7 +87,7 @@ def all_sessions() -> list[Session]:
     return list(_sessions.values())
 
 
-def numbered_run(number: int) -> Any:
+def numbered_run(number: int) -> "Run":
     if (run := _runs.get(number)) is None:
         raise InputError("The mining call was interrupted, or replaced by a later query: run it again.")
     return run

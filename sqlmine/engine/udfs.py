@@ -176,7 +176,7 @@ def prepare(*columns: Column) -> Column:
     from sqlmine.engine.item_lists import ItemLists
 
     run, item_type, lists, casts, *orders_and_ties = columns
-    own: Run = numbered_run(_only(run))
+    own = numbered_run(_only(run))
     arrays = [to_numpy(whole(column).flatten()) for column in orders_and_ties]
     listed = ItemLists(list(own.function.all_of(Items)), _only(lists), _only(casts))
     own.prepare(list(map(Sorting, arrays[::2], arrays[1::2])), _only(item_type), listed)
@@ -189,9 +189,9 @@ def wait(run: Column) -> pa.Array:
 
 
 @shielded
-def fetch(run: Column, slots: Column) -> pa.Array:
+def fetch(run: Column, tickets: Column) -> pa.Array:
     """This one raises when it fails: for SQL to check for NULL would copy every row."""
-    return _run(run).fetch(to_numpy(slots))
+    return _run(run).fetch(to_numpy(tickets))
 
 
 for _fetcher in FETCHERS.values():

@@ -44,6 +44,7 @@ def test_collated_basket_keys(con, collation, basket):
         ("item::UNION(n INT, t VARCHAR)", "UNION"),
         ("to_json(item)", "JSON"),
         ("MAP {item: 1}", "MAP"),
+        ("{'name': item}", "STRUCT"),
         ("[{'name': item}]", "STRUCT"),
         ("[[item]]", "list of lists"),
     ],

@@ -35,7 +35,9 @@ def test_the_stored_results_serve_as_arguments(con):
     assert_same_rows(fetch(con, "FROM expand_itemsets(summary)"), fetch(con, "FROM itemsets"))
     assert_same_rows(mine(con, "score_rules", "rules, sales, basket, item"), fetch(con, "FROM rules"))
     assert scalar(con, "SELECT bool_and(lower_bound = upper_bound) FROM support_bounds(summary, itemsets)")
-    assert len(mine(con, "recommend", "rules, sales, basket, item")) == len(naive.recommend(fetch(con, "FROM rules"), DFNDI_EXAMPLE))
+    assert len(mine(con, "recommend", "rules, sales, basket, item")) == len(
+        naive.recommend(fetch(con, "FROM rules"), DFNDI_EXAMPLE)
+    )
 
 
 def test_the_loaded_table_takes_more_baskets(con, tmp_path):

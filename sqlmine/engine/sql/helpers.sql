@@ -3,8 +3,8 @@ CREATE OR REPLACE TEMP MACRO _sqlmine_checked(_result) AS coalesce(_result, erro
 
 -- The distinct values of one input. A "type" here is a NULL of that type; the first copy picks the overload.
 CREATE OR REPLACE TEMP MACRO _sqlmine_values
-    (_picker BIGINT, _type, _run, _input) AS cast_to_type(_sqlmine_checked(_sqlmine_integers(_run, _input)), [_type]),
-    (_picker, _type, _run, _input) AS cast_to_type(_sqlmine_checked(_sqlmine_texts(_run, _input)), [_type]);
+    (_selector BIGINT, _type, _run, _input) AS cast_to_type(_sqlmine_checked(_sqlmine_integers(_run, _input)), [_type]),
+    (_selector, _type, _run, _input) AS cast_to_type(_sqlmine_checked(_sqlmine_texts(_run, _input)), [_type]);
 
 -- For each value of a sorted list, whether the next one equals it, as under a collation it may.
 CREATE OR REPLACE TEMP MACRO _sqlmine_ties(_sorted) AS
@@ -24,10 +24,10 @@ CREATE OR REPLACE TEMP MACRO _sqlmine_item_type
 CREATE OR REPLACE TEMP MACRO _sqlmine_joined_lists
     (_first VARCHAR, _second VARCHAR) AS (_first::VARCHAR[] || _second::VARCHAR[])::VARCHAR, (_first, _second) AS _first || _second;
 CREATE OR REPLACE TEMP MACRO _sqlmine_both_sides
-    (_picker "NULL", _antecedent, _consequent) AS error(
+    (_selector "NULL", _antecedent, _consequent) AS error(
         'patterns needs a column named itemset, or two named antecedent and consequent: rename them with AS.'
     )::VARCHAR,
-    (_picker, _antecedent, _consequent) AS _sqlmine_joined_lists(_antecedent, _consequent);
+    (_selector, _antecedent, _consequent) AS _sqlmine_joined_lists(_antecedent, _consequent);
 CREATE OR REPLACE TEMP MACRO _sqlmine_pattern
     (_itemset "NULL", _antecedent, _consequent) AS _sqlmine_both_sides(_antecedent || _consequent, _antecedent, _consequent),
     (_itemset, _antecedent, _consequent) AS _itemset;
@@ -38,7 +38,7 @@ CREATE OR REPLACE TEMP MACRO _sqlmine_ratio(_above, _below) AS
 
 -- A sum that comes in units, as a BIGINT, a wide DECIMAL or a DOUBLE, to suit the type of the values that were summed.
 CREATE OR REPLACE TEMP MACRO _sqlmine_value
-    (_picker HUGEINT, _type, _units, _factor) AS _units,
-    (_picker DECIMAL, _type, _units, _factor) AS
+    (_selector HUGEINT, _type, _units, _factor) AS _units,
+    (_selector DECIMAL, _type, _units, _factor) AS
         _units * cast_to_type('1e-' || regexp_extract(typeof(_type), ',(\d+)', 1), _type) * _factor::HUGEINT,
-    (_picker, _type, _units, _factor) AS _units / _factor;
+    (_selector, _type, _units, _factor) AS _units / _factor;

@@ -30,14 +30,14 @@ ${own}ready AS (
 ),
 -- The work goes on in the background. Between two waits DuckDB can notice an interrupt.
 ${own}waited AS (
-    FROM (SELECT _sqlmine_checked(_sqlmine_wait(_prepared)) AS _slots, * FROM range(1000000000000), ${own}ready)
-    WHERE _slots > 0 LIMIT 1
+    FROM (SELECT _sqlmine_checked(_sqlmine_wait(_prepared)) AS _tickets, * FROM range(1000000000000), ${own}ready)
+    WHERE _tickets > 0 LIMIT 1
 ),
--- Each vector of slots fetches one batch of rows. Scanning a sorted list is parallel, and keeps the order.
+-- Each vector of tickets fetches one batch of rows. Scanning a sorted list is parallel, and keeps the order.
 -- From here on the other columns only lend their types, so no values of them are carried.
 ${own}batches AS (
-    SELECT unnest($fetch(_any_item, _any_group, _prepared, _slot)) AS _row, *
-    FROM (SELECT unnest(range(_slots)) AS _slot, * FROM ${own}waited ORDER BY _slot ASC)
+    SELECT unnest($fetch(_any_item, _any_group, _prepared, _ticket)) AS _row, *
+    FROM (SELECT unnest(range(_tickets)) AS _ticket, * FROM ${own}waited ORDER BY _ticket ASC)
 )
 SELECT COLUMNS(lambda _column: _column <> 'NULL') FROM (
     SELECT $group $columns

@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from sqlmine.errors import LimitError
 from sqlmine.mining.data.baskets import BYTES_PER_BASKET, BYTES_PER_ROW
+from sqlmine.mining.data.batcher import Batcher
 from sqlmine.mining.data.columns import Coding, Encoder
 from sqlmine.mining.data.partitions import Partitions
-from sqlmine.mining.data.relay import Relay
 from sqlmine.mining.data.rows import Rows, as_one_batch, split_by_basket
 from sqlmine.mining.runtime.control import Control, return_free_memory
 from sqlmine.mining.runtime.signals import OutOfMemory
@@ -39,7 +39,7 @@ class Intake:
         """`names` are the columns that will come: the basket key, the item, and any others."""
         self.encoder, self.rows = Encoder(carried), 0
         self._control, self._names, self._partitions = control, names, partitions
-        self._relay: Relay[tuple[pa.ChunkedArray, ...]] = Relay(self._encode)
+        self._batcher: Batcher[tuple[pa.ChunkedArray, ...]] = Batcher(self._encode)
         self._coding_lock, self._storing_lock = threading.Lock(), threading.Lock()
         self._kept, self._claimed_bytes = Rows(), 0
         self._spool: Spool | None = control.spool() if (partitions or 1) > 1 or control.executor else None
@@ -48,14 +48,14 @@ class Intake:
         self._buckets: list[list[Piece]] = [[] for _ in range(partitions or _BUCKETS)]
 
     def add(self, *columns: pa.ChunkedArray) -> None:
-        self._relay.add(columns)
+        self._batcher.add(columns)
 
     def finish(self) -> None:
-        self._relay.finish()
+        self._batcher.finish()
         self._write(self._unspooled)
 
     def close(self) -> None:
-        self._relay = Relay(lambda pending: None)
+        self._batcher = Batcher(lambda pending: None)
         self._kept, self._spool, self._unspooled, self._buckets = Rows(), None, [], []
 
     def spill(self) -> None:

@@ -14,7 +14,7 @@ _NAP_SECONDS = 0.0005
 _PIECES_BEFORE_RETRY = 256
 
 
-class Relay(Generic[Piece]):
+class Batcher(Generic[Piece]):
     """Collects pieces into batches, each from one thread so that runs in the stream stay whole, and processes them.
 
     Every delivery needs the GIL. When pieces are cheap, as from a table in memory, two threads that both deliver
