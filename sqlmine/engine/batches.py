@@ -1,7 +1,7 @@
 """Hand a result to DuckDB in batches, each freed once it has been fetched.
 
-A scalar function is called once per vector of 2,048 input rows, so SQL makes that many *tickets* for each call it needs,
-and the batches are assigned to some of them.
+A scalar function is called once per vector of 2,048 input rows, so SQL makes that many *tickets* for each call it
+needs, and the batches are assigned to some of them.
 """
 
 import threading

@@ -137,7 +137,7 @@ def test_workers_search_a_large_table(clustered, con, tmp_path, monkeypatch, fun
 
 
 def test_a_cluster_without_workers_says_what_it_waits_for(caplog):
-    settings = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "processes": False}
+    settings = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with (
         distributed.LocalCluster(**settings) as cluster,
         distributed.Client(cluster, set_as_default=False) as idle,

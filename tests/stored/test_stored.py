@@ -1,7 +1,7 @@
 """What a released version stored works unchanged.
 
-`version_1.duckdb` was written by commit 8df4303: the dfNDI paper's example as `sqlmine load` stored it, and its frequent
-itemsets, rules and summary at count 2.
+`version_1.duckdb` was written by commit 8df4303: the dfNDI paper's example as `sqlmine load` stored it, and its
+frequent itemsets, rules and summary at count 2.
 """
 
 import shutil

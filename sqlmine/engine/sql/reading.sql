@@ -11,17 +11,17 @@ CREATE OR REPLACE TEMP MACRO _sqlmine_sendable_list(_list BIGINT[]) AS _list, (_
 -- Whether an argument was given: one that was left out is a bare NULL.
 CREATE OR REPLACE TEMP MACRO _sqlmine_is_given(_value) AS typeof(_value) <> '"NULL"';
 
--- Unnesting a struct would fail as the query is bound, before Python sees the types. A field's name is worked out sooner.
-CREATE OR REPLACE TEMP MACRO _sqlmine_unless_struct(_item) AS {'ok': true}[CASE
-    WHEN typeof(_item) LIKE 'STRUCT(%)' OR typeof(_item) LIKE 'TUPLE(%)'
-    THEN error('item is a STRUCT, which sqlmine cannot compare: pick a part, or cast it, as in ::VARCHAR.') ELSE 'ok' END];
+-- Unnesting a struct would fail as the query is bound. So one passes as text, and `open` then refuses it by name.
+CREATE OR REPLACE TEMP MACRO _sqlmine_unless_struct(_item) AS cast_to_type(_item, {'text': '', 'itself': _item}[
+    CASE WHEN typeof(_item) LIKE 'STRUCT(%)' OR typeof(_item) LIKE 'TUPLE(%)' THEN 'text' ELSE 'itself' END
+]);
 
 -- A row for each item, and one for a list without any. The commonest scalar types are spared the unnesting.
 CREATE OR REPLACE TEMP MACRO _sqlmine_each
     (_selector BIGINT, _items) AS _items,
     (_selector VARCHAR, _items) AS _items,
     (_selector, _items) AS {
-        'checked': _sqlmine_unless_struct(_items), 'item': unnest([_items], max_depth := 2), 'even_if_empty': unnest([true])
+        'item': unnest([_sqlmine_unless_struct(_items)], max_depth := 2), 'even_if_empty': unnest([true])
     }['item'];
 
 -- Whether values of this type and collation are equal only if their bytes are.
