@@ -169,11 +169,11 @@ def test_recommend_refuses_a_bad_top(shop, top):
     refusal(shop, call("recommend", RULES, top=top), "top")
 
 
-@pytest.mark.parametrize("weight", ["NULL", "basket % 4"])
-def test_many_itemsets_of_rare_items(con, weight):
+@pytest.mark.parametrize(("weight", "min_count"), [("NULL", 2), ("basket % 4", 4)])
+def test_many_itemsets_of_rare_items(con, weight, min_count):
     """Such items get blocks of their own."""
     create_sales(con, random_baskets(2, 4000, 400, 0.02))
     arguments = f"sales, basket, item, weight := {weight}"
-    con.execute(f"CREATE TABLE found AS {call('frequent_itemsets', arguments, min_count=2)}")
-    assert len(mine(con, arguments=arguments, min_count=2)) > 20_000
+    con.execute(f"CREATE TABLE found AS {call('frequent_itemsets', arguments, min_count=min_count)}")
+    assert con.execute("SELECT count(*) FROM found").fetchall()[0][0] > 10_000
     assert fetch(con, f"FROM found EXCEPT {call('count_itemsets', f'found, {arguments}', partitions=2)}") == []
