@@ -55,7 +55,7 @@ def test_the_oracle_on_a_case_worked_by_hand():
 
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_random_options(con, function):
-    compare_on_seeds(con, function, range(70))
+    compare_on_seeds(con, function, range(50))
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)

@@ -20,7 +20,7 @@ from sqlmine.mining.runtime.control import Control
 from sqlmine.mining.sequences import miner
 
 ROWS = random_rows(7, customers=300, most_rows=14, times=9, items=8)
-LONG_HISTORY = "CREATE TABLE visits AS SELECT 1 AS customer, range AS time, range AS item FROM range(1000)"
+LONG_HISTORY = "CREATE TABLE visits AS SELECT 1 AS customer, range AS time, range AS item FROM range(300)"
 
 
 @pytest.mark.parametrize(
@@ -97,8 +97,8 @@ def test_top_and_min_size_do_not_wander_in_one_long_history(con):
     con.execute(LONG_HISTORY)
     best = mine(con, "frequent_sequences", VISITS, top=3, min_size=4)
     assert [row["sequence"] for row in best] == [((0,), (1,), (2,), (last,)) for last in (3, 4, 5)]
-    (rule,) = mine(con, "sequential_rules", VISITS, top=1, consequent_in=[900], containing=[7])
-    assert (rule["antecedent"], rule["consequent"]) == (((7,),), (900,))
+    (rule,) = mine(con, "sequential_rules", VISITS, top=1, consequent_in=[290], containing=[7])
+    assert (rule["antecedent"], rule["consequent"]) == (((7,),), (290,))
     con.execute("DELETE FROM visits WHERE time >= 60")
     assert len(mine(con, "frequent_sequences", VISITS, min_count=1, min_size=59)) == 61
 

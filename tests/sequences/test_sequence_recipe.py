@@ -22,4 +22,5 @@ def test_what_follows():
         rows = con.execute(RECIPE.read_text()).fetchall()
     best = sorted(counts, key=lambda pair: (counts.get(pair[::-1], 0) - counts[pair], pair))[:5]
     assert [(*row[:3], row[4]) for row in rows] == [(*pair, counts[pair], counts.get(pair[::-1])) for pair in best]
+    assert [row[:2] for row in rows[:2]] == [("seeds", "plant pots"), ("plant pots", "plant food")]
     assert all(abs(confidence - count / buyers[earlier]) < 0.00501 for earlier, _, count, confidence, _ in rows)
