@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
+from sqlmine.errors import InputError
 from sqlmine.functions.arguments import Basket, Column, Constraints, Grouped, Item, Number, SourceTable
 from sqlmine.functions.columns import CONFIDENCE_AND_LIFT, ITEMSET, ITEMSET_COLUMNS
 from sqlmine.functions.declaration import GROUP, ITEMS, Advice, Columns, Command, plain_columns, table_function
@@ -18,6 +20,16 @@ _IF_EMPTY = (
     "To see the best of what lies below it, add --min-surprise 0."
 )
 _ADVICE = Advice(otherwise="a lower top, a higher min_surprise or min_count, or a higher memory_limit")
+
+
+def _check_target_type(sql_type: str) -> None:
+    if not re.fullmatch(
+        r'BOOLEAN|"?NULL"?|U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)', sql_type
+    ):
+        raise InputError(
+            f"target must be true or false, but its type is {sql_type[:40]}: "
+            "write a comparison, such as target := column = 'yes'."
+        )
 
 
 def _encode_targets(values: Any) -> Any:
@@ -71,7 +83,9 @@ def _contrasts(
     source: SourceTable,
     basket: Basket = None,
     item: Item = None,
-    target: Annotated[Column, Carried("A yes/no property of the basket.", "basket", _encode_targets)] = None,
+    target: Annotated[
+        Column, Carried("A yes/no property of the basket.", "basket", _encode_targets, check_type=_check_target_type)
+    ] = None,
     **options: Unpack[FindingOptions],
 ) -> None: ...
 

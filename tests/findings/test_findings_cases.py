@@ -124,7 +124,7 @@ def test_no_items_give_no_rows(con, function, change, options):
 def test_a_target_may_be_ones_and_zeros_or_unknown_throughout(con):
     create_store(con, baskets_of("a*20", target=True) + baskets_of("b*80", target=False) + baskets_of("c", target=None))
     wanted = found(con, "contrast_itemsets")
-    for kind in ("TINYINT", "BIGINT", "DOUBLE", "DECIMAL(4, 1)"):
+    for kind in ("TINYINT", "BIGINT", "HUGEINT", "UHUGEINT", "DOUBLE", "DECIMAL(4, 1)"):
         assert fetch(con, f"FROM contrast_itemsets(sales, basket, item, target::{kind})") == wanted != []
     assert fetch(con, "FROM contrast_itemsets(sales, basket, item, nullif(target, target))") == []
 
@@ -134,6 +134,7 @@ def test_a_target_may_be_ones_and_zeros_or_unknown_throughout(con):
     [
         ("", ["target"]),
         (", target := item", ["target must be true or false", "comparison"]),
+        (", target := [target]", ["target must be true or false", r"BOOLEAN\[\]"]),
         (", target := basket", ["target must be true or false", "comparison"]),
         (", target := item = 'a'", ["target", "basket 0", "disagree"]),
         (", target, customer := item", ["customer", "basket 0", "disagree"]),

@@ -58,6 +58,18 @@ def test_a_random_target(con):
     assert summary(con, call) == []
 
 
+@pytest.mark.parametrize("function", ["strongest_associations", "contrast_itemsets"])
+def test_pruning_loses_none_of_the_best(con, function):
+    """With no floor at all, nothing is pruned."""
+    con.execute("""CREATE OR REPLACE TABLE sample AS FROM journey WHERE household_id < 60 AND product_category IN
+                   (SELECT product_category FROM journey GROUP BY ALL ORDER BY count(*) DESC LIMIT 30)""")
+    target = ", target := household_id % 3 = 0" * (function == "contrast_itemsets")
+    call = f"FROM {function}(sample, basket_id, product_category{target}, customer := household_id, max_size := 4"
+    everything = fetch(con, f"{call}, min_surprise := 0, top := 1000000) LIMIT 1500")
+    assert fetch(con, f"{call}, min_surprise := 0, top := 1500)") == everything
+    assert any(row["size"] == 4 for row in everything)
+
+
 @pytest.mark.parametrize("options", ["", ", per := week % 13, top := 5"])
 def test_little_memory_gives_the_same_rows(con, tmp_path, monkeypatch, options):
     monkeypatch.setattr("sqlmine.mining.findings.miner.SMALL_BYTES", 0)

@@ -16,17 +16,12 @@ _USUAL_MAX_SIZE = 3
 
 def encode_targets(values: pa.Array) -> Array:
     """Read true and false, or the numbers 1 and 0, as 1 and 0, and NULL as -1."""
-    is_number = (
-        pa.types.is_integer(values.type) or pa.types.is_floating(values.type) or pa.types.is_decimal(values.type)
-    )
-    if not pa.types.is_boolean(values.type):
-        for value in values.drop_null().unique().slice(0, 3).to_pylist():
-            if not is_number or value not in (0, 1):
-                example = "column > 10" if is_number else "column = 'yes'"
-                raise InputError(
-                    f"target must be true or false, but it has the value {str(value)[:40]!r}: "
-                    f"write a comparison, such as target := {example}."
-                )
+    for value in values.drop_null().unique().slice(0, 3).to_pylist():
+        if value not in (0, 1):
+            raise InputError(
+                f"target must be true or false, but it has the value {value}: "
+                "write a comparison, such as target := column > 10."
+            )
     targets = np.full(len(values), -1, np.int8)
     if values.null_count < len(values):
         targets[to_numpy(values.is_valid().cast(pa.int8())) == 1] = to_numpy(values.drop_null().cast(pa.int8()))
