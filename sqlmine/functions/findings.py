@@ -19,13 +19,12 @@ _IF_EMPTY = (
     "Nothing clears the bar: chance could explain all that these options allow. "
     "To see the best of what lies below it, add --min-surprise 0."
 )
+_TARGET_TYPES = r'BOOLEAN|"?NULL"?|U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)'
 _ADVICE = Advice(otherwise="a lower top, a higher min_surprise or min_count, or a higher memory_limit")
 
 
 def _check_target_type(sql_type: str) -> None:
-    if not re.fullmatch(
-        r'BOOLEAN|"?NULL"?|U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)', sql_type
-    ):
+    if not re.fullmatch(_TARGET_TYPES, sql_type):
         raise InputError(
             f"target must be true or false, but its type is {sql_type[:40]}: "
             "write a comparison, such as target := column = 'yes'."

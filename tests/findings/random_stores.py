@@ -51,3 +51,21 @@ def random_case(seed):
     if options.get("min_size", 1) > options.get("max_size", 3):
         options["max_size"] = options["min_size"]
     return baskets, options
+
+
+def knife_edge_store(seed):
+    """Return baskets and options for which the search's bounds are nearly or wholly reached.
+
+    The last item is there when an even number of the others are missing, so each follows from all the rest."""
+    rng = random.Random(seed)
+    size, times, baskets = rng.choice([4, 5]), rng.choice([5, 20]), []
+    for segment in range(rng.choice([1, 2])):
+        for bits in range(2 ** (size - 1)):
+            items = {item for item in range(size - 1) if bits >> item & 1}
+            is_even = (size - 1 - len(items)) % 2 == 0
+            is_target = len(items) == size - 1 if seed % 2 else is_even
+            items |= {size} if is_even else set()
+            copies = times + rng.choice([0, 0, 1])
+            baskets += [Basket(frozenset(items), rng.randrange(3 * times), segment, is_target) for _ in range(copies)]
+    options = {"max_size": size, "adjust_for_size": False, "adjust_for": True}
+    return baskets, options | ({"customer": True} if rng.random() < 0.5 else {})

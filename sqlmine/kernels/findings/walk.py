@@ -78,7 +78,8 @@ def _add_candidate(job: Job, found: Candidates, tally: int, customers: int, boun
     codes = view(found.codes, job.found * job.size)
     for at in range(job.required):
         codes[at] = job.first_code + at
-    codes[job.required] = job.anchor  # if that is one too many, the next candidate overwrites it
+    if job.size > job.required:  # else the anchor is the last of those
+        codes[job.required] = job.anchor
     found.tallies[job.found], found.customers[job.found], found.bounds[job.found] = tally, customers, bound
     job.found += 1
     return view(codes, job.required + 1)

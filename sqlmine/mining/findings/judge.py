@@ -69,14 +69,16 @@ class Judge:
         wanted = question.top * int(np.count_nonzero(np.diff(vocabulary.starts)))
         self._lot = LARGEST_LOT if is_out_of_core else min(max(wanted // 2, FIRST_LOT), LARGEST_LOT)
         self.floors = np.zeros(len(question.min_counts))  # by group: what the search reads
-        self._bars = self._lasting_bars = self._weakest = np.full(len(self.floors), -np.inf)
+        self._bars = np.zeros(len(self.floors))  # by group: for the present size
+        self._lasting_bars = self._bars  # the lowest for this size and the larger ones
+        self._weakest = np.full(len(self.floors), -np.inf)  # the last surprise of a full top
         self._waiting: list[Candidates] = []
         self._tables = [no_findings()]  # the best so far, then later findings
         self._lock = threading.Lock()
 
     def begin(self, size: int) -> None:
-        """A finding of this size has to beat the weakest of a full top, since a tie goes to the shorter one."""
-        self._weakest = np.where(self._weakest < 0, -np.inf, np.maximum(self._weakest, LEAST_POSITIVE))
+        """Set the bars. Ties go to shorter findings, so where the top ends in zeros, no more zeros are wanted."""
+        self._weakest = np.where(self._weakest == 0, LEAST_POSITIVE, self._weakest)
         if self.question.min_surprise is None:
             counts, numbers = np.unique(self.vocabulary.distinct_items, return_inverse=True)
             self._bars = np.array([bar(items, size) for items in counts.tolist()])[numbers]
