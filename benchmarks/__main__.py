@@ -20,6 +20,7 @@ SUITES = [
     "scale",
     "analyst",
     "findings",
+    "offers",
     "values",
     "sequences",
     "recipes",

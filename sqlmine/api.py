@@ -14,7 +14,7 @@ from duckdb import DuckDBPyConnection as Connection
 from sqlmine.engine import registration
 from sqlmine.engine.sessions import progress as progress
 from sqlmine.engine.twins import twin
-from sqlmine.functions import findings, itemsets, names, patterns, rules, scalars, sequences, summaries, values
+from sqlmine.functions import findings, itemsets, names, offers, patterns, rules, scalars, sequences, summaries, values
 from sqlmine.mining.incremental import Dfis as Dfis
 
 
@@ -51,7 +51,8 @@ sequential_rules = twin(sequences.sequential_rules)
 count_itemsets = twin(patterns.count_itemsets)
 score_rules = twin(patterns.score_rules)
 matching_baskets = twin(patterns.matching_baskets)
-recommend = twin(patterns.recommend)
+also_bought = twin(offers.also_bought)
+recommend = twin(offers.recommend)
 name_items = twin(names.name_items)
 expand_itemsets = twin(summaries.expand_itemsets)
 support_bounds = twin(summaries.support_bounds)

@@ -7,23 +7,19 @@ from typing import TYPE_CHECKING, Annotated, Unpack
 from sqlmine.functions.arguments import Basket, Counting, Item, Limits, SourceTable, Table
 from sqlmine.functions.columns import ITEMSET_COLUMNS, RULE_COLUMNS
 from sqlmine.functions.declaration import GROUP, ITEMS, Advice, Columns, plain_columns, table_function
-from sqlmine.options import TableInput, Value, whole
+from sqlmine.options import TableInput
 
 if TYPE_CHECKING:
     from sqlmine.mining.job import Job, Result
 
-_SIDES = ("antecedent", "consequent")
-_FEWER = Advice(otherwise="fewer patterns or baskets at a time")
-_BASKET = Columns({"group": GROUP}, {"basket": "$group"})
+SIDES = ("antecedent", "consequent")
+FEWER = Advice(otherwise="fewer patterns or baskets at a time")
+BASKET = Columns({"group": GROUP}, {"basket": "$group"})
 
 Patterns = Annotated[
     Table, TableInput("A table with an itemset column, or a table of rules.", ("itemset",), takes_rules=True)
 ]
-Rules = Annotated[Table, TableInput("A table with antecedent and consequent columns.", _SIDES)]
-MeasuredRules = Annotated[
-    Table,
-    TableInput("A table of rules, with confidence and lift.", _SIDES, (("confidence", "DOUBLE"), ("lift", "DOUBLE"))),
-]
+Rules = Annotated[Table, TableInput("A table with antecedent and consequent columns.", SIDES)]
 
 
 def _count(
@@ -31,7 +27,7 @@ def _count(
 ) -> None: ...
 
 
-@table_function(_count, ITEMSET_COLUMNS, advice=_FEWER)
+@table_function(_count, ITEMSET_COLUMNS, advice=FEWER)
 def count_itemsets(job: Job) -> Result:
     """Count given itemsets on this data."""
     from sqlmine.mining.matching import patterns
@@ -44,7 +40,7 @@ def _score(
 ) -> None: ...
 
 
-@table_function(_score, RULE_COLUMNS, advice=_FEWER)
+@table_function(_score, RULE_COLUMNS, advice=FEWER)
 def score_rules(job: Job) -> Result:
     """Measure given rules on this data."""
     from sqlmine.mining.matching import patterns
@@ -57,35 +53,9 @@ def _match(
 ) -> None: ...
 
 
-@table_function(_match, plain_columns(itemset=ITEMS) | _BASKET, advice=_FEWER, reports_baskets=True)
+@table_function(_match, plain_columns(itemset=ITEMS) | BASKET, advice=FEWER, reports_baskets=True)
 def matching_baskets(job: Job) -> Result:
     """Each basket that holds each itemset."""
     from sqlmine.mining.matching import patterns
 
     return job.result(patterns.matching_baskets(job.partitions, job.tables["patterns"], job.allowance()))
-
-
-def _recommend(
-    rules: MeasuredRules,
-    source: SourceTable,
-    basket: Basket = None,
-    item: Item = None,
-    *,
-    top: Annotated[int, Value("Offer each basket this many items.", whole(), 3)] = 3,
-    **options: Unpack[Limits],
-) -> None: ...
-
-
-_OFFERS = (
-    _BASKET
-    | Columns({"consequent": ITEMS}, {"item": "$consequent[1]"})
-    | plain_columns(rank="INTEGER", confidence="DOUBLE", lift="DOUBLE", antecedent=ITEMS)
-)
-
-
-@table_function(_recommend, _OFFERS, advice=_FEWER, reports_baskets=True)
-def recommend(job: Job) -> Result:
-    """The items each basket lacks, by best rule."""
-    from sqlmine.mining.matching import patterns
-
-    return job.result(patterns.recommend(job.partitions, job.tables["rules"], job.options["top"], job.allowance()))

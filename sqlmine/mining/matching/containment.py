@@ -1,6 +1,6 @@
 """Ready given itemsets for the kernels, list the baskets that hold them, and recommend by rules."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from copy import copy
 
 import numpy as np
@@ -18,10 +18,10 @@ from sqlmine.kernels.support.machine import WORD_LANES
 from sqlmine.mining.data.baskets import Baskets
 from sqlmine.mining.data.itemsets import sizes_of
 from sqlmine.mining.data.partitions import Partitions
+from sqlmine.mining.matching.scanning import ROW_BYTES, Scan, gathered, scanned
 from sqlmine.mining.runtime.arrays import (
     Array,
     allocate,
-    chunks,
     from_lists,
     owners,
     pair,
@@ -33,7 +33,6 @@ from sqlmine.mining.runtime.control import Control
 from sqlmine.mining.runtime.results import Allowance
 
 BLOCK_STEPS = 1 << 24  # blocks times patterns between looks at the stop flag
-_MATCH_BYTES = 40  # the least that a row of the result takes
 
 
 def patterns_of(itemsets: pa.Array, n_items: int, also: Array | None = None, keys: Array | None = None) -> Patterns:
@@ -66,81 +65,44 @@ def keyed_by_rarest(itemsets: pa.Array, baskets: Baskets) -> tuple[Array, Array]
     return filled[order], keys[order]
 
 
-def _by_block_range(
-    baskets: Baskets, patterns: Patterns, control: Control, scan: Callable[..., Iterator[Array]], allowance: Allowance
-) -> Array:
-    """Run `scan` over all baskets, and put each basket's group in place of its number in the keys that it yields."""
-    groups = owners(baskets.groups)
-
-    def scan_range(bounds: tuple[int, int]) -> Array:
-        found = []
-        for keys in scan(new_block(patterns), *bounds):
-            control.check()
-            allowance.spend(len(keys), _MATCH_BYTES * len(keys))
-            high, numbers = unpair(keys)
-            found.append(pair(high, groups[numbers]))
-        return np.concatenate(found)
-
-    step = BLOCK * min(max(len(baskets) // (8 * BLOCK * control.threads), 1), BLOCK_STEPS // len(patterns.offsets) + 1)
-    return np.concatenate([np.empty(0, np.int64), *control.map(scan_range, chunks(len(baskets), step))])
-
-
 def _match(baskets: Baskets, itemsets: pa.Array, control: Control, allowance: Allowance) -> Array:
     numbers, keys = keyed_by_rarest(itemsets, baskets)
     patterns = patterns_of(take(itemsets, numbers), baskets.n_items, keys=keys)
 
-    def scan(block: Block, first: int, end: int) -> Iterator[Array]:
-        out = np.empty(1 << 18, np.int64)
+    def scan(first: int, end: int) -> Iterator[Array]:
+        block, out = new_block(patterns), np.empty(1 << 18, np.int64)
         while first < end:
             reached, matches = match_patterns(patterns, block, baskets.offsets, baskets.items, first, end, out)
             yield out[:matches]
             if reached == first:
-                copy(allowance).spend(len(out) - BLOCK, _MATCH_BYTES * (len(out) - BLOCK))
+                copy(allowance).spend(len(out) - BLOCK, ROW_BYTES * (len(out) - BLOCK))
                 out = np.empty(4 * len(out), np.int64)
             first = reached
 
-    matched, groups = unpair(_by_block_range(baskets, patterns, control, scan, copy(allowance)))
+    most_blocks = BLOCK_STEPS // len(patterns.offsets) + 1
+    matched, groups = unpair(scanned(baskets, scan, most_blocks, control, copy(allowance)))
     everywhere = pair(np.flatnonzero(sizes_of(itemsets) == 0)[:, None], owners(baskets.groups))
     return np.append(pair(numbers[matched], groups), everywhere)
 
 
-def _recommend(
-    baskets: Baskets, antecedents: pa.Array, items: Array, top: int, control: Control, allowance: Allowance
-) -> Array:
+def matches(partitions: Partitions, itemsets: pa.Array, allowance: Allowance) -> tuple[Array, Array]:
+    """Pair each itemset with the baskets that hold it, in ascending order. Each basket must be a group of its own."""
+    keys = gathered(partitions, "matching baskets", allowance, _match, itemsets)
+    keys.sort()
+    return unpair(keys)
+
+
+def first_offers(antecedents: pa.Array, items: Array, top: int, baskets: Baskets) -> Scan:
+    """Pair each basket with the first `top` rules that offer it a new item."""
     patterns = patterns_of(antecedents, baskets.n_items, also=items)
     consequents = patterns.slot_of[items]
 
-    def scan(block: Block, first: int, end: int) -> Iterator[Array]:
+    def scan(first: int, end: int) -> Iterator[Array]:
+        block = new_block(patterns)
         offers = Offers._make(np.empty(length, np.int64) for length in (len(block.covers), WORD_LANES, BLOCK))
         out = np.empty(BLOCK * min(top, len(patterns.keyed)), np.int64)
         for start in range(first, end, BLOCK):
             own = baskets.offsets, baskets.items, start, min(start + BLOCK, end)
             yield out[: recommend_items(patterns, block, consequents, top, *own, offers, out)]
 
-    return _by_block_range(baskets, patterns, control, scan, copy(allowance))
-
-
-def _gathered(
-    partitions: Partitions, stage: str, allowance: Allowance, task: Callable[..., Array], *arguments: object
-) -> Array:
-    """Each task stops when it alone passes a copy of the allowance."""
-    found = []
-    for keys in partitions.map(stage, task, *arguments, partitions.task_control(), allowance):
-        allowance.spend(len(keys), 0)
-        found.append(keys)
-    return np.concatenate(found)
-
-
-def matches(partitions: Partitions, itemsets: pa.Array, allowance: Allowance) -> tuple[Array, Array]:
-    """Pair each itemset with the baskets that hold it, in ascending order. Each basket must be a group of its own."""
-    keys = _gathered(partitions, "matching baskets", allowance, _match, itemsets)
-    keys.sort()
-    return unpair(keys)
-
-
-def recommendations(
-    partitions: Partitions, antecedents: pa.Array, items: Array, top: int, allowance: Allowance
-) -> tuple[Array, Array]:
-    """Pair each basket, a group of its own, with the first `top` rules that offer it a new item, in ascending order."""
-    rules, baskets = unpair(_gathered(partitions, "recommending", allowance, _recommend, antecedents, items, top))
-    return unpair(np.sort(pair(baskets, rules)))
+    return scan

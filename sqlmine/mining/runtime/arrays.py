@@ -140,6 +140,11 @@ def allocate(length: int, dtype: DTypeLike) -> Array:
     return np.frombuffer(pages, dtype)
 
 
+def writable(values: Array) -> Array:
+    """A kernel's named tuple takes no read-only array, such as a view of Arrow's memory. This copies only those."""
+    return np.require(values, requirements="W")
+
+
 def grown(values: Array, length: int) -> Array:
     longer = allocate(length, values.dtype)
     longer[: len(values)] = values
