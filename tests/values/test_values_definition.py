@@ -66,6 +66,19 @@ def test_sparse_nodes_below_sparse_nodes(con):
         assert assert_matches_twin(con, baskets, min_value=15, **options) > 100
 
 
+def test_items_that_turn_hopeless_once_others_are_dropped(con):
+    """Item 150 comes after 150 others, and its child keeps most of them for the sake of rare items that it drops."""
+    rng = random.Random(5)
+    baskets = [
+        [(rng.randrange(150), rng.randint(-3, 12)) for _ in range(3)] + [(rng.randrange(200, 5000), 15), (150, 1)]
+        for _ in range(500)
+    ]
+    baskets += [[(item, 30000)] for item in range(150)]
+    create_valued(con, baskets)
+    for min_value in (40, 90, 250):
+        assert assert_matches_twin(con, baskets, min_value=min_value) > 150
+
+
 def test_long_baskets_in_small_sizes(con):
     """Rows are longer than the vectors that sort them, and `max_size` bounds them by their largest values."""
     rng = random.Random(2)

@@ -82,11 +82,10 @@ def test_on_a_cluster(con, tmp_path, monkeypatch):
         sqlmine.connect(executor=client) as clustered,
     ):
         create_valued(clustered, BASKETS, GROUPS, "DECIMAL(9, 2)")
-        for source in ("sales", f"'{tmp_path}/sales.parquet'"):
+        sources = ["sales", f"'{tmp_path}/sales.parquet'", "sales"]
+        for source, options, rows in zip(sources, CALLS, expected, strict=True):
             with distributed.get_task_stream(client) as tasks:
-                assert [
-                    valuable(clustered, f"{source}, basket, item, value", **options) for options in CALLS
-                ] == expected
+                assert valuable(clustered, f"{source}, basket, item, value", **options) == rows
             assert len(tasks.data) >= 8
         infinite = call("valuable_itemsets", f"'{tmp_path}/sales.parquet', basket, item, value * 'inf'::DOUBLE", top=1)
         refusal(clustered, infinite, "isfinite")

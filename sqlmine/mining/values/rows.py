@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from sqlmine.mining.data.itemsets import best_first, no_itemsets
-from sqlmine.mining.runtime.arrays import Array, table_of, take, to_arrow, to_numpy
+from sqlmine.mining.runtime.arrays import Array, table_of, to_arrow, to_numpy
 from sqlmine.mining.runtime.control import Control
 from sqlmine.mining.runtime.results import Best, Producer, collect
 from sqlmine.mining.values.request import Request
@@ -21,8 +21,8 @@ def no_rows() -> pa.Table:
 def most_valuable_first(rows: pa.Table, top: int | None = None) -> pa.Table:
     """Order each group's rows by falling value, then shorter first, then smaller first; keep the first `top`."""
     _, ranks = np.unique(to_numpy(rows["value"]), return_inverse=True)
-    numbered = table_of(group=rows["group"], itemset=rows["itemset"], count=ranks, row=np.arange(len(rows)))
-    return take(rows, to_numpy(best_first(numbered, top)["row"]))
+    as_counts = rows.rename_columns({"count": "true_count"}).append_column("count", to_arrow(ranks))
+    return best_first(as_counts, top).drop_columns("count").rename_columns({"true_count": "count"})
 
 
 def gathered(produce: Producer, request: Request, control: Control) -> pa.Table:
