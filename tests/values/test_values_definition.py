@@ -176,9 +176,9 @@ def test_the_best_bundles_among_returns_are_what_sql_adds_up(con, options):
         FROM '{DEFAULT_DATA}/business/online_retail.parquet';
         CREATE OR REPLACE TABLE best AS FROM valuable_itemsets(sales, basket, item, value, {options})""")
     wrong = """
-        WITH holders AS (
-            SELECT itemset, sum(sales.value) AS value FROM (SELECT itemset, unnest(itemset) AS item FROM best)
-            JOIN sales USING (item) GROUP BY itemset, basket HAVING count(DISTINCT item) = len(itemset))
-        SELECT count(*) FROM (SELECT itemset, value, count FROM best
-                              EXCEPT SELECT itemset, sum(value), count(*) FROM holders GROUP BY ALL)"""
+        WITH lines AS (FROM (SELECT rowid AS rank, size, unnest(itemset) AS item FROM best) JOIN sales USING (item)),
+        holders AS (SELECT rank, sum(value) AS value FROM lines GROUP BY rank, size, basket
+                    HAVING count(DISTINCT item) = size)
+        SELECT count(*) FROM (SELECT rowid, value, count FROM best
+                              EXCEPT SELECT rank, sum(value), count(*) FROM holders GROUP BY rank)"""
     assert (scalar(con, "SELECT count(*) FROM best"), scalar(con, wrong)) == (20, 0)
