@@ -92,7 +92,8 @@ def noise(bench: Bench) -> None:
         "shuffled items": "strongest_associations(noisy, basket, shuffled)",
         "random target": "contrast_itemsets(noisy, basket, item, coin)",
     }
-    for store, path in (stores(bench) | {"Groceries": bench.sales("groceries.parquet")}).items():
+    paths = {"Complete Journey by type": journey(bench, "product_type"), "Groceries": bench.sales("groceries.parquet")}
+    for store, path in paths.items():
         for noise_kind, call in calls.items():
             if not bench.wants(name := f"{noise_kind}: {store}"):
                 continue
