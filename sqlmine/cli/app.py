@@ -1,5 +1,7 @@
 """The list of commands, and how any of them ends on an error."""
 
+import atexit
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -43,6 +45,9 @@ for _command in (demo, load, mine, sql, report, compile):
 
 
 def main() -> None:
+    # Imports make many objects that live to the end, and looking through them for cycles would slow a short command.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     leave_on_interrupt()
     write_utf8()
     # We expand globs ourselves. On Windows typer would do so too, even in quotes, and turn the $$ of SQL into $.

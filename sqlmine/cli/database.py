@@ -9,7 +9,6 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeGuard
 
-import sqlmine
 from sqlmine.cli.interrupts import on_interrupt
 from sqlmine.cli.terminal import say
 from sqlmine.errors import InputError, MissingExtraError
@@ -62,21 +61,23 @@ def connection(
     threads: int | None = None,
     memory_limit: str | None = None,
     scheduler: str | None = None,
+    only: str | None = None,
 ) -> Iterator[DuckDBPyConnection]:
+    """`only` names the one mining function that the command will call."""
+    import duckdb
+
+    from sqlmine.engine.registration import register
+
     if read_only and is_missing(db):
         raise no_database(db)
     settings = {"threads": threads, "memory_limit": memory_limit}
     with ExitStack() as stack:
         if is_missing(db):
             stack.enter_context(_kept_only_if_used(db))
-        con = stack.enter_context(
-            sqlmine.connect(
-                str(db or ":memory:"),
-                read_only=read_only and db is not None,
-                config={name: value for name, value in settings.items() if value is not None},
-                executor=stack.enter_context(_cluster(scheduler)) if scheduler else None,
-            )
-        )
+        executor = stack.enter_context(_cluster(scheduler)) if scheduler else None
+        config: dict[str, Any] = {name: value for name, value in settings.items() if value is not None}
+        con = stack.enter_context(duckdb.connect(str(db or ":memory:"), read_only and db is not None, config))
+        register(con, executor, only)
         # On a KeyboardInterrupt alone, DuckDB waits for its other threads to finish their part of the query.
         with on_interrupt(con.interrupt):
             yield con

@@ -82,7 +82,9 @@ def mine(
     if output is not None:
         check_output(output, DATA_SUFFIXES, source)
 
-    with connection(db, read_only=not into, threads=threads, memory_limit=memory_limit, scheduler=scheduler) as con:
+    with connection(
+        db, read_only=not into, threads=threads, memory_limit=memory_limit, scheduler=scheduler, only=function
+    ) as con:
         if into and not replace and into.lower() in tables(con):
             raise OptionError(f"The table {into} exists. Add --replace to overwrite it, or choose another name.")
         query = mining_call(con, function, source, reading, options)

@@ -188,7 +188,8 @@ def table_macro(function: TableFunction, has_cluster: bool) -> str:
 
 
 @cache
-def all_macros(has_cluster: bool) -> str:
-    fetching = map(fetch_macro, dict.fromkeys(FETCHERS.values()))
-    tables = (table_macro(function, has_cluster) for function in TABLE_FUNCTIONS.values())
+def macros_for(functions: tuple[str, ...], has_cluster: bool) -> str:
+    """The SQL that creates these table functions, and all those that need no job."""
+    fetching = map(fetch_macro, dict.fromkeys(FETCHERS[name] for name in functions))
+    tables = (table_macro(TABLE_FUNCTIONS[name], has_cluster) for name in functions)
     return "\n".join([_text("reading"), _text("helpers"), _text("scalars"), _text("names"), *fetching, *tables])

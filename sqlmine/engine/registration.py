@@ -7,9 +7,10 @@ from typing import Any
 
 import duckdb
 
-from sqlmine.engine.macros import all_macros
+from sqlmine.engine.macros import macros_for
 from sqlmine.engine.sessions import budget_of, session_of
 from sqlmine.engine.udfs import PURE_UDFS, UDFS, planned
+from sqlmine.functions import TABLE_FUNCTIONS
 
 _lock = threading.Lock()
 _DATABASE = "_sqlmine_database_"
@@ -33,7 +34,8 @@ def _create_udfs(connection: Any) -> str:
     return database
 
 
-def register(connection: duckdb.DuckDBPyConnection, executor: Any = None) -> None:
+def register(connection: duckdb.DuckDBPyConnection, executor: Any = None, only: str | None = None) -> None:
+    """`only` names the one table function that a short-lived connection needs: each takes milliseconds to create."""
     # An unused temporary sequence marks the macros as present: it is much quicker to look up than they are.
     marker = "SELECT 1 FROM duckdb_sequences() WHERE sequence_name = '_sqlmine_registered'"
     is_registered = bool(connection.execute(marker).fetchall())
@@ -51,6 +53,6 @@ def register(connection: duckdb.DuckDBPyConnection, executor: Any = None) -> Non
     session.executor = executor or session.executor
     connection.execute(
         f"CREATE OR REPLACE TEMP MACRO _sqlmine_session() AS {session.number};"
-        f"{all_macros(session.executor is not None)}"
+        f"{macros_for((only,) if only else tuple(TABLE_FUNCTIONS), session.executor is not None)}"
         "CREATE OR REPLACE TEMP SEQUENCE _sqlmine_registered"
     )

@@ -5,6 +5,7 @@ Each kernel starts with `known` keys, stops early when it has no room for anothe
 the row it reached and the new number of keys.
 """
 
+from sqlmine.kernels.support.bits import high_half, low_bits, low_half
 from sqlmine.kernels.support.compiling import Bytes, BytesIn, Ints, Longs, LongsIn, kernel, step
 from sqlmine.kernels.support.machine import View, eight_bytes, prefetch, scramble, view
 
@@ -41,15 +42,17 @@ def intern_integers(keys: LongsIn, ids: Ints, slots: Ints, known_keys: Longs, kn
 def _word_at(text: View, start: int, length: int) -> int:
     """Read up to 8 of `length` bytes. Texts are followed by 8 spare bytes, so reading on is safe."""
     word = eight_bytes(text, start)
-    return word if length >= 8 else word & ((1 << 8 * length) - 1)
+    return word & low_bits(8 * length)
 
 
 @step
 def _text_hash(text: View, start: int, length: int) -> int:
+    """Each word takes one multiplication, whose high half is folded back in, and only the last is scrambled in full."""
     digest, at = length, 0
-    while at < length:
-        digest, at = scramble(digest ^ _word_at(text, start + at, length - at)), at + 8
-    return digest
+    while at + 8 < length:
+        digest = (digest ^ eight_bytes(text, start + at)) * 0x2545F4914F6CDD1D
+        digest, at = digest ^ low_half(high_half(digest)), at + 8
+    return scramble(digest ^ _word_at(text, start + at, length - at))
 
 
 @step
@@ -83,6 +86,7 @@ def hash_texts(offsets: LongsIn, text: BytesIn, hashes: Longs) -> None:
 def intern_texts(
     offsets: LongsIn,
     text: BytesIn,
+    is_valid: BytesIn,
     hashes: LongsIn,
     ids: Ints,
     slots: Longs,
@@ -100,6 +104,9 @@ def intern_texts(
             prefetch(table, digests[row + 3 * _AHEAD] & mask)
             prefetch(ends, _likely_id(table, mask, digests[row + 2 * _AHEAD]))
             prefetch(known_text, ends[_likely_id(table, mask, digests[row + _AHEAD])])
+        if not is_valid[row]:
+            ids[row], row = -1, row + 1
+            continue
         key, length = view(text, starts[row]), starts[row + 1] - starts[row]
         slot = digests[row] & mask
         while table[slot]:

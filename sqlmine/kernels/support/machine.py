@@ -270,13 +270,29 @@ def count_below(emit: _Emitter, vector: Any, limit: Any) -> Any:
     return emit.count_true(emit.icmp_signed("<", vector, emit.splat(vector.type, limit)))
 
 
+def _kept_lanes_table(module: Any) -> Any:
+    """For each mask of eight lanes: the numbers of those that it keeps, and then zeros."""
+    if "sqlmine.kept_lanes" not in module.globals:
+        row_type = ir.VectorType(ir.IntType(8), 8)
+        rows = (([lane for lane in range(8) if mask >> lane & 1] + [0] * 8)[:8] for mask in range(256))
+        cgutils.global_constant(module, "sqlmine.kept_lanes", ir.ArrayType(row_type, 256)(list(map(row_type, rows))))
+    return module.globals["sqlmine.kept_lanes"]
+
+
 @_operation(lambda values, index, vector, floor: types.int64(values, types.int64, vector, types.int64))
 def store_above(emit: _Emitter, values: Any, index: Any, vector: Any, floor: Any) -> Any:
     """Store the lanes that are greater than `floor` side by side, then anything up to a whole vector. Count them."""
     kept = emit.icmp_signed(">", vector, emit.splat(vector.type, floor))
-    packed = emit.llvm("experimental.vector.compress", vector.type, vector, kept, vector.type(ir.Undefined))
-    emit.store(packed, emit.vector_address(values, index, vector.type), align=4)
-    return emit.count_true(kept)
+    table, stored = _kept_lanes_table(emit.module), _I64(0)
+    for half in (range(8), range(8, 16)):
+        lanes, flags = emit.permute(vector, vector, list(half)), emit.permute(kept, kept, list(half))
+        row = emit.gep(table, [_I64(0), emit.zext(emit.bitcast(flags, ir.IntType(8)), _I64)], inbounds=True)
+        sources, packed = emit.zext(emit.load(row, align=8), lanes.type), lanes.type(ir.Undefined)
+        for lane in map(_I32, range(8)):  # LLVM makes this one permute. Its own compress is slow without AVX-512
+            packed = emit.insert_element(packed, emit.extract_element(lanes, emit.extract_element(sources, lane)), lane)
+        emit.store(packed, emit.vector_address(values, emit.add(index, stored), lanes.type), align=4)
+        stored = emit.add(stored, emit.count_true(flags))
+    return stored
 
 
 @_operation(lambda words: types.none(words))

@@ -117,6 +117,8 @@ class Intake:
                 raise self._loss
             if not self._spool:
                 baskets, self._kept = self._kept.to_baskets(coding), Rows()
+                if self.rows > _PARTITION_ROWS:
+                    return_free_memory()
                 with suppress(OutOfMemory):  # the user asked for one partition
                     control.account.try_claim(baskets.items.nbytes + 12 * len(baskets), baskets)
                 return Partitions.holding(baskets, control)

@@ -12,11 +12,22 @@ _SPARE_BYTES = 8  # the kernels read texts a word at a time
 
 
 def _text_buffers(keys: pa.Array) -> tuple[Array, Array]:
-    keys = keys.cast(pa.large_binary())
+    """Return the offsets, from 0, and a copy of the text with bytes to spare."""
+    keys = keys.cast(pa.large_binary()) if keys.type in (pa.string_view(), pa.binary_view()) else keys
     _, offset_buffer, text_buffer = keys.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int64, len(keys) + 1, 8 * keys.offset)
+    dtype = np.dtype(np.int32 if keys.type in (pa.string(), pa.binary()) else np.int64)
+    offsets = np.frombuffer(offset_buffer, dtype, len(keys) + 1, dtype.itemsize * keys.offset)
     text = np.frombuffer(text_buffer or b"", np.uint8)[offsets[0] : offsets[-1]]
-    return offsets - offsets[0], grown(text, len(text) + _SPARE_BYTES)
+    return np.subtract(offsets, offsets[0], dtype=np.int64), grown(text, len(text) + _SPARE_BYTES)
+
+
+def _validity(keys: pa.Array) -> Array:
+    """A 1 for each key that is not NULL."""
+    if not keys.null_count:
+        return np.ones(len(keys), np.uint8)
+    return np.unpackbits(np.frombuffer(keys.buffers()[0], np.uint8), count=keys.offset + len(keys), bitorder="little")[
+        keys.offset :
+    ]
 
 
 def hashes_of(keys: pa.Array) -> Array:
@@ -49,9 +60,11 @@ class Interner:
         return pa.Array.from_buffers(pa.large_binary(), self.count, buffers)
 
     def ids(self, keys: pa.Array) -> Array:
-        if keys.null_count:
-            ids = np.full(len(keys), -1, np.int32)
-            ids[to_numpy(keys.is_valid().cast(pa.int8())) == 1] = self.ids(keys.drop_null())
+        if keys.null_count == len(keys):
+            return np.full(len(keys), -1, np.int32)
+        if keys.null_count and keys.type == pa.int64():
+            ids, is_valid = np.full(len(keys), -1, np.int32), _validity(keys) == 1
+            ids[is_valid] = self.ids(to_arrow(to_numpy(keys)[is_valid]))
             return ids
         ids, row = allocate(len(keys), np.int32), 0
         while row < len(keys):
@@ -72,7 +85,9 @@ class Interner:
         hash_texts(offsets, text, hashes)
         if (needed := int(self._known[self.count]) + len(text)) > len(self._text):
             self._text = grown(self._text[: self._known[self.count]], needed * 3 // 2)
-        rows, self.count = intern_texts(offsets, text, hashes, ids, self._slots, self._known, self._text, self.count)
+        rows, self.count = intern_texts(
+            offsets, text, _validity(keys), hashes, ids, self._slots, self._known, self._text, self.count
+        )
         return rows
 
     def _grow(self) -> None:

@@ -20,7 +20,7 @@ from sqlmine.kernels.rules.splitting import (
 from sqlmine.mining.data.family import ABSENT, Family
 from sqlmine.mining.data.itemsets import sizes_of
 from sqlmine.mining.rules.thresholds import just_below, meet_thresholds
-from sqlmine.mining.runtime.arrays import Array, allocate, chunks, flags, table_of, take, to_lists
+from sqlmine.mining.runtime.arrays import Array, allocate, chunks, flags, table_of, to_lists
 from sqlmine.mining.runtime.control import Control
 from sqlmine.mining.runtime.results import check_size
 
@@ -113,27 +113,19 @@ class Splitter:
             yield from tables
 
     def _table(self, numbers: Array, with_itemset: bool) -> pa.Table:
-        wholes, antecedents, consequents = numbers.T.copy()
         family, options = self._family, self._options
-        (antecedent, antecedent_counts), (consequent, consequent_counts) = map(
-            family.itemsets, (antecedents, consequents)
-        )
-        groups, counts = family.members.groups.take(wholes), family.counts.take(wholes)
-        rules = table_of(
+        counts, groups = family.counts.take(numbers.T), family.members.groups.take(numbers[:, 0])
+        baskets = self._filters.baskets.take(groups)
+        passes = meet_thresholds(counts[0], counts[1], counts[2], baskets, options.min_confidence, options.min_lift)
+        if not passes.all():
+            numbers, counts, groups = numbers[passes], counts[:, passes], groups[passes]
+        wholes, antecedents, consequents = numbers.T.copy()
+        return table_of(
             group=groups,
-            antecedent=antecedent,
-            consequent=consequent,
-            count=counts,
-            antecedent_count=antecedent_counts,
-            consequent_count=consequent_counts,
+            antecedent=family.itemsets(antecedents)[0],
+            consequent=family.itemsets(consequents)[0],
+            count=counts[0],
+            antecedent_count=counts[1],
+            consequent_count=counts[2],
             **{"itemset": family.itemsets(wholes)[0]} if with_itemset else {},
         )
-        passes = meet_thresholds(
-            counts,
-            antecedent_counts,
-            consequent_counts,
-            self._filters.baskets[groups],
-            options.min_confidence,
-            options.min_lift,
-        )
-        return rules if passes.all() else take(rules, passes)
