@@ -26,6 +26,9 @@ def load(
     table: Annotated[str, typer.Option(help="The table to write.")],
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite the table if it exists.")] = False,
     append: Annotated[bool, typer.Option("--append", help="Add to the table if it exists.")] = False,
+    allow_repeats: Annotated[
+        bool, typer.Option("--allow-repeats", help="Append baskets with no ids even if they seem to be loaded already.")
+    ] = False,
     memory_limit: Annotated[str, typer.Option(help="DuckDB's memory_limit for the load.")] = DEFAULT_MEMORY_LIMIT,
     *,
     reading: ReadingOptions,
@@ -42,7 +45,9 @@ def load(
             on_interrupt(con.interrupt),
             progress(con, f"Loading {table}"),
         ):
-            loaded = loading.load(con, files, table, replace=replace, append=append, **reading)
+            loaded = loading.load(
+                con, files, table, replace=replace, append=append, allow_repeats=allow_repeats, **reading
+            )
     except Exception:
         if is_new:
             db.unlink(missing_ok=True)

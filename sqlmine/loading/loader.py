@@ -10,7 +10,6 @@ from typing import Any
 
 import duckdb
 
-from sqlmine.errors import InputError
 from sqlmine.loading.formats import open_grids
 from sqlmine.loading.formats.files import find_files
 from sqlmine.loading.formats.typed import Parquet
@@ -56,6 +55,7 @@ def load(
     *,
     replace: bool = False,
     append: bool = False,
+    allow_repeats: bool = False,
     **options: Any,
 ) -> Loaded:
     """Load the files into `table`, all or nothing. The options are the fields of `Hints`."""
@@ -63,7 +63,7 @@ def load(
     if sum(kind.endswith("]") for kind in target.old_types.values()) == 1 and not (hints.layout or hints.item):
         hints.layout = "lists"  # Even if each of the new baskets has a single item.
     with _reading(con, files, hints) as parts:
-        return _load(target, parts, hints)
+        return _load(target, parts, hints, allow_repeats)
 
 
 def open_source(con: duckdb.DuckDBPyConnection, files: Files, **options: Any) -> Source:
@@ -114,16 +114,16 @@ def _reading(
         con.commit()
 
 
-def _load(target: Target, parts: list[Part], hints: Hints) -> Loaded:
+def _load(target: Target, parts: list[Part], hints: Hints, allow_repeats: bool = False) -> Loaded:
+    target.check_columns(list(parts[0].columns))
     census = Census(target, parts[0])
-    is_append = bool(target.old_types)
-    old = census.count() if is_append and census.fits_old_table else None
-    rows, notes = store(target, parts, hints)
+    old = census.count() if target.old_types else None
+    rows, notes = store(target, parts, hints, allow_repeats)
     new = census.count()
-    if old and new.filled == old.filled:
-        raise InputError(f"{parts[0].grid.path} has no row with both a basket and an item. Check the options.")
-    if not is_append:
+    if old is None:
         census.verify()
+    elif new.filled == old.filled:
+        raise census.nothing_to_mine()
     items, remarks = census.items()
     notes = [*(note for part in parts for note in part.grid.notes + part.notes), *notes, *new.notes, *remarks]
     source = Source(target.name, parts[0].layout, census.basket, census.item, rows, list(dict.fromkeys(notes)))

@@ -78,7 +78,40 @@ def test_ids_that_exist_are_refused_until_an_option_joins_them(con, save, conten
 
 def test_rows_whose_ids_start_again_can_be_numbered_anew(con, save):
     load(con, save(ONEHOT), "t")
-    assert baskets_of(con, load(con, save(ONEHOT), "t", append=True, ignore="id")) == TEA * 2
+    assert baskets_of(con, load(con, save(ONEHOT), "t", append=True, ignore="id", allow_repeats=True)) == TEA * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "monday", "tuesday"),
+    [
+        ("a.csv", "", "tea,jam\ntea\n", "tea\ntea,jam\n"),
+        ("a.csv", "tea,jam\n", "1,1\n0,0\n", "0,1\n1,1\n"),
+        ("a.jsonl", "", '["tea", "jam"]\n["tea"]\n', '["jam"]\n["tea"]\n'),
+        ("a.csv", "day,items\n", "mon,tea|jam\nmon,tea\n", "tue,tea|jam\ntue,tea\n"),
+        ("a.txt", "", "1 -1 2 3 -1 -2\n2 -1 -2\n", "1 2 -1 3 -1 -2\n2 -1 -2\n"),
+    ],
+    ids=["baskets", "onehot", "arrays", "lists", "sequences"],
+)
+def test_a_file_with_no_ids_is_not_appended_twice(con, save, name, header, monday, tuesday):
+    first, second = save(header + monday, name), save(header + tuesday, "next" + name)
+    load(con, first, "t")
+    before = con.execute("FROM t").fetchall()
+    for files in first, first + second, save(header + monday + tuesday, "grown" + name):
+        with pytest.raises(InputError, match=r"loaded already: 2 of its baskets.*--allow-repeats"):
+            load(con, files, "t", append=True)
+    assert con.execute("FROM t").fetchall() == before
+    assert load(con, second, "t", append=True).added > 0
+    for files in first, second:
+        with pytest.raises(InputError, match="loaded already"):
+            load(con, files, "t", append=True)
+    assert load(con, first, "t", append=True, allow_repeats=True).rows.stored == 2
+
+
+def test_a_single_basket_is_a_repeat_only_of_the_last(con, save):
+    load(con, save("1 2\n3 4\n", "a.dat"), "t")
+    assert load(con, save("1 2\n", "a.dat"), "t", append=True).added == 1
+    with pytest.raises(InputError, match="loaded already"):
+        load(con, save("1 2\n", "a.dat"), "t", append=True)
 
 
 def test_appending_keeps_baskets_apart_and_codes_whole(con, save, tmp_path):

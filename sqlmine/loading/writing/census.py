@@ -21,7 +21,6 @@ class Census:
     def __init__(self, target: Target, part: Part) -> None:
         self.con, self.table, self.part = target.con, target.sql, part
         key = part.basket if part.keeps_columns else [part.grid.key, *["time"] * (part.layout == "sequences")]
-        self.fits_old_table = {*map(str.lower, key), part.item.lower()} <= set(target.old_types)
         self.key, self.item = list(map(readable_identifier, key)), readable_identifier(part.item)
         self.basket = f"({', '.join(self.key)})" if self.key[1:] else "".join(self.key) or None
         self.has_basket = " AND ".join(f"{column} IS NOT NULL" for column in self.key) or "true"
@@ -41,11 +40,14 @@ class Census:
             int(baskets), filled, [f"Rows with no {what}: {rows:,}." for what, rows in lacking.items() if rows]
         )
 
+    def nothing_to_mine(self) -> InputError:
+        return InputError(f"{self.part.grid.path} has no row with both a basket and an item. Check the options.")
+
     def verify(self) -> None:
         """Refuse a table with nothing to mine, and a guess by which no basket has two items."""
         rows = f"FROM {self.table} WHERE {self.has_basket} AND {self.has_item}"
         if not self.con.execute(f"SELECT 1 {rows} LIMIT 1").fetchall():
-            raise InputError(f"{self.part.grid.path} has no row with both a basket and an item. Check the options.")
+            raise self.nothing_to_mine()
         pairs = f"SELECT {self.basket or 'row_number() OVER ()'} AS basket, {self.each_item} AS item {rows}"
         # The first rows usually settle it.
         queries = (

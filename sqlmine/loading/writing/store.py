@@ -1,19 +1,18 @@
 """Storing the staged rows: as they are, or as a row for each of their items."""
 
-from sqlmine.errors import InputError
 from sqlmine.loading.hints import Hints
 from sqlmine.loading.layouts.part import Part
 from sqlmine.loading.sql import describe, identifier
 from sqlmine.loading.writing.columns import TextColumn
 from sqlmine.loading.writing.conversions import NOTHING, WHOLE
+from sqlmine.loading.writing.repeats import refuse_repeated_baskets, refuse_shared_ids
 from sqlmine.loading.writing.stage import PART, VERDICT, Account, stage
 from sqlmine.loading.writing.target import Target, temporary_target
 
 
-def store(target: Target, parts: list[Part], hints: Hints) -> tuple[Account, list[str]]:
+def store(target: Target, parts: list[Part], hints: Hints, allow_repeats: bool = False) -> tuple[Account, list[str]]:
     """Write the table, and return notes too. The caller holds the transaction."""
     con, first = target.con, parts[0]
-    target.check_columns(list(first.columns))
     is_direct = first.keeps_columns and not target.old_types
     staged = target if is_direct else temporary_target(con)
     account, columns = stage(staged, parts, hints, old=target)
@@ -23,9 +22,10 @@ def store(target: Target, parts: list[Part], hints: Hints) -> tuple[Account, lis
     notes += _serial_dates(staged, [name for name, of in columns.items() if of.options[:1] == [WHOLE]])
     has_ids = all(part.key for part in parts)
     if has_ids and not (first.keeps_columns or first.basket or _name_their_rows(staged)):
-        has_ids, notes = False, ["The ids in the file repeat or are missing, so each row got a new number."]
+        has_ids = False
+        notes.append("The ids in the file repeat or are missing, so each row got a new number.")
     if has_ids and not hints.join_baskets and (parts[1:] or target.old_types):
-        _refuse_shared_ids(target, staged, parts)
+        refuse_shared_ids(target, staged, parts)
     if is_direct:
         con.execute(f"ALTER TABLE {target.sql} DROP {VERDICT}; ALTER TABLE {target.sql} DROP {PART}")
         return account, notes
@@ -38,6 +38,8 @@ def store(target: Target, parts: list[Part], hints: Hints) -> tuple[Account, lis
         query = _row_per_item(staged, first, basket, columns["item"])
     if target.old_types:
         notes += target.append(query, keys, remarks)
+        if not (has_ids or allow_repeats):
+            refuse_repeated_baskets(target, staged, parts)
     else:
         target.create(query)
     con.execute(f"DROP TABLE {staged.sql}")
@@ -79,23 +81,3 @@ def _new_numbers(target: Target, staged: Target, key: str) -> str:
     query = f"SELECT {last}, min(rowid), max(rowid) - min(rowid) < count(*) FROM {staged.sql}"
     ((offset, first, is_dense),) = target.con.execute(query).fetchall()
     return f"rowid - {first} + {offset + 1}" if is_dense else f"row_number() OVER () + {offset}"
-
-
-def _refuse_shared_ids(target: Target, staged: Target, parts: list[Part]) -> None:
-    """Ids that two files share, or a file and the table, would double a basket or merge two."""
-    names = list(map(identifier, parts[0].key))
-    key, is_whole = ", ".join(names), " AND ".join(f"{name} IS NOT NULL" for name in names)
-    old = f"UNION ALL SELECT {key}, -1 FROM {target.sql}" if target.old_types else ""
-    ((count, example, place),) = target.con.execute(
-        f"""SELECT count(*), arg_min(id, (place, id)), min(place) FROM (
-            SELECT concat_ws('/', {key}) AS id, min({PART}) AS place FROM (SELECT {key}, {PART} FROM {staged.sql} {old})
-            WHERE {is_whole} GROUP BY {key} HAVING min({PART}) < max({PART}))"""
-    ).fetchall()
-    if count:
-        where = f"the table {target.name}" if place < 0 else parts[place].grid.path
-        apart = "add a column such as the date to --basket" if parts[0].keeps_columns else "--ignore their column"
-        raise InputError(
-            f"{count:,} of the new basket ids {'exists' if count == 1 else 'exist'} already, such as {example} in "
-            f"{where}. If these rows are loaded already, there is nothing to do. If the ids start again, {apart}. "
-            "To add the rows to the baskets that have their ids, pass --join-baskets."
-        )
