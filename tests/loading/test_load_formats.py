@@ -14,7 +14,7 @@ import xlsxwriter
 from loading_support import LONG, MANY, TEA, baskets_of, readings
 
 from sqlmine.errors import InputError
-from sqlmine.loading import load, open_source, open_table
+from sqlmine.loading import AmbiguousError, load, open_source, open_table
 
 ARFF = "@relation r\n@attribute tea{t}\n@attribute 'jam' {0,1}\n@data\n"
 
@@ -76,6 +76,16 @@ def test_an_encoding_is_found_or_offered(con, save, encoding, header, items, cop
     files = save((header + "\n" + "".join(f"{n},{item}\n" for n in range(copies) for item in items)).encode(encoding))
     assert [items] * copies in readings(con, files)
     assert [items] * copies in readings(con, files, encoding=encoding)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "item"), [("gbk", "茶"), ("gbk", "酸奶 鸡蛋"), ("big5", "香蕉"), ("cp1255", "חלב")]
+)
+def test_short_text_that_looks_like_another_encoding_is_asked_about(con, save, encoding, item):
+    files = save(f"order,item\n1,a\n1,{item}\n".encode(encoding))
+    with pytest.raises(AmbiguousError, match=f"--encoding .* gives '{item}'"):
+        load(con, files, "t")
+    assert [["a", item]] in list(readings(con, files))
 
 
 @pytest.mark.parametrize("copies", [10, MANY])

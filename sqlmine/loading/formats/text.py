@@ -17,6 +17,7 @@ from sqlmine.loading.sql import JOINT
 
 BLOCK_SIZE = 1 << 18
 CLOSE_RIVAL = 0.4  # An encoding with this share of the best one's confidence may as well be the right one.
+ENOUGH_BYTES = 20  # With fewer outside ASCII, confidence means little, and every rival counts.
 # Bytes that do not decode become NUL, which is refused with its line.
 codecs.register_error("sqlmine-nul", lambda error: ("\0", error.end))  # type: ignore[attr-defined]
 
@@ -58,15 +59,16 @@ def _detect_encoding(path: Path) -> str:
         start = b"".join(islice((block for block in blocks if not block.isascii()), 4))
     sample = b" ".join(cell for cell in dict.fromkeys(re.split(rb'[\r\n\t,;"]', start)) if not cell.isascii())
     guesses = chardet.detect_all(sample, ignore_threshold=True, encoding_era=chardet.EncodingEra.MODERN_WEB)
+    is_short = sum(byte > 127 for byte in sample) < ENOUGH_BYTES
+    least_confidence = 0 if is_short else CLOSE_RIVAL * guesses[0]["confidence"]
     readings: dict[str, str] = {}
     for guess in guesses:
-        if guess["encoding"] and guess["confidence"] >= CLOSE_RIVAL * guesses[0]["confidence"]:
+        if guess["encoding"] and guess["confidence"] >= least_confidence:
             readings.setdefault(sample.decode(guess["encoding"], "replace"), guess["encoding"])
     if not readings:
         raise InputError(f"{path} is neither text nor of a known format. If it is text, pass --encoding.")
-    if len(readings) > 1:
-        offers: Offers = {
-            ("--encoding", encoding): f"gives {text[:50]!r}" for text, encoding in islice(readings.items(), 6)
-        }
+    whole = [(text, encoding) for text, encoding in readings.items() if "\ufffd" not in text]
+    if whole and len(readings) > 1:
+        offers: Offers = {("--encoding", encoding): f"gives {text[:50]!r}" for text, encoding in whole[:6]}
         raise AmbiguousError(path, "it is not UTF-8, and its encoding is not plain.", offers)
     return next(iter(readings.values()))
