@@ -82,9 +82,8 @@ def open_source(con: duckdb.DuckDBPyConnection, files: Files, **options: Any) ->
             item = tidy_value(item, nothing="")
         is_whole = list(part.columns) == grid.names
         parquet = (path, item) if path and is_whole else None
-        return Source(
-            target.name, part.layout, census.basket, census.item, Account(census.rows(), Counter()), part.notes, parquet
-        )
+        rows = Account(census.rows(), Counter())
+        return Source(target.name, part.layout, census.basket, census.item, rows, part.notes, parquet)
 
 
 def open_table(con: duckdb.DuckDBPyConnection, files: Files, **options: Any) -> str:

@@ -112,9 +112,8 @@ class Delimited(Grid):
         for position, kind in rejected:
             with self.copy.open("rb") as file:
                 line = next(number for number, text in enumerate(file, 1) if file.tell() > position and text.strip())
-            raise InputError(
-                f"{self.path}, line {line}: {f'it {TOO_MANY}' if kind == 'TOO MANY COLUMNS' else OPEN_QUOTE}"
-            )
+            complaint = f"it {TOO_MANY}" if kind == "TOO MANY COLUMNS" else OPEN_QUOTE
+            raise InputError(f"{self.path}, line {line}: {complaint}")
 
     def close(self) -> None:
         self.con.execute(f"DROP TABLE {self.rejects}; DROP TABLE {self.rejects}_scans")

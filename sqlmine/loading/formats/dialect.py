@@ -44,9 +44,7 @@ def find_delimiter(text: Text, hints: Hints) -> str:
     if not scores[best][0]:
         return _find_spaces(text, bare, has_quotes=bare != lines)
     if scores[second][0] > 0.8 * scores[best][0] and (scores[best][1] < 0.8 or scores[best] == scores[second]):
-        offers: Offers = {
-            ("--delimiter", separator_word(delimiter)): "separates the cells" for delimiter in (best, second)
-        }
+        offers: Offers = {("--delimiter", separator_word(mark)): "separates the cells" for mark in (best, second)}
         raise AmbiguousError(text.path, f"its lines have both {best!r} and {second!r}.", offers)
     return best
 

@@ -43,6 +43,9 @@ class Grid:
     def __init__(self, con: duckdb.DuckDBPyConnection, path: Path, notes: Iterable[str] = ()) -> None:
         self.con, self.path, self.notes = con, path, list(notes)
 
+    def type_of(self, position: int) -> str:
+        return self.types[position] if self.types else "VARCHAR"
+
     def columns(self, first_line: int, width: int) -> str:
         """A query for the rows from this line on, with their cells in `c0`, `c1` and so on."""
         raise NotImplementedError
@@ -74,6 +77,12 @@ class Grid:
 ParsedRow = tuple[int, list[str], dict[str, Any]]
 
 
+def _number_type(value: float | list[float]) -> str:
+    if isinstance(value, list):
+        return _number_type(sum(value)) + "[]"
+    return "BIGINT" if isinstance(value, int) else "DOUBLE"
+
+
 class Parsed(Grid):
     """A format that Python parses. Its rows reach DuckDB through a temporary file."""
 
@@ -85,11 +94,8 @@ class Parsed(Grid):
             for line, cells, extras in rows:
                 file.write(json.dumps({"line": line, "c0": JOINT.join(cells), **extras}) + "\n")
                 for name, value in extras.items():
-                    is_list = isinstance(value, list)
-                    is_whole = "DOUBLE" not in self.extras.get(name, "") and isinstance(
-                        sum(value) if is_list else value, int
-                    )
-                    self.extras[name] = ("BIGINT" if is_whole else "DOUBLE") + "[]" * is_list
+                    if "DOUBLE" not in self.extras.get(name, ""):
+                        self.extras[name] = _number_type(value)
                 if len(start) < SAMPLE_ROWS:
                     start.append((line, JOINT.join(cells)))
         self.sample = self._rows(start)

@@ -35,15 +35,11 @@ class Worksheet(Parsed):
 
     def faults(self, width: int, used: list[int]) -> list[Check]:
         beyond = f"array_to_string(cells[{width + 1}:], '')"
-        advice = "Mend it, or --ignore the column."
-        return [Check(f"{beyond} <> ''", "is in a column with no name. Name the column.", beyond)] + [
-            Check(
-                f"c{at} IN {literal(self.errors)}",
-                f"in column {_letters(self.left + at)} is an error. {advice}",
-                f"c{at}",
-            )
-            for at in (used if self.errors else ())
-        ]
+        checks = [Check(f"{beyond} <> ''", "is in a column with no name. Name the column.", beyond)]
+        for at in used if self.errors else ():
+            complaint = f"in column {_letters(self.left + at)} is an error. Mend it, or --ignore the column."
+            checks.append(Check(f"c{at} IN {literal(self.errors)}", complaint, f"c{at}"))
+        return checks
 
     def _choose_sheet(self, workbook: CalamineWorkbook, wanted: str | None, has_merges: bool) -> CalamineSheet:
         names = [

@@ -7,7 +7,7 @@ from sqlmine.errors import OptionError
 from sqlmine.loading.formats.grid import Check
 from sqlmine.loading.formats.marks import FLAG, MARK, NO, PRESENT, all_match
 from sqlmine.loading.hints import LAYOUTS, AmbiguousError, Offers
-from sqlmine.loading.layouts.names import BASKET_NAMES, numbered_series
+from sqlmine.loading.layouts.names import numbered_series
 from sqlmine.loading.layouts.part import Part
 from sqlmine.loading.layouts.sample import Sample
 from sqlmine.loading.sql import MISSING, joined, literal, matches
@@ -33,10 +33,8 @@ class Flags:
         present = set(sample.hints.present)
         shared = Counter(value for found in values.values() if len(found - present) <= 2 for value in found - present)
         words = present | {word for word, _ in shared.most_common(1 if self.by_name or present else 2)}
-        known, worded = (
-            [at for at in attributes if self._has_marks(at)],
-            [at for at in attributes if values[at] <= words],
-        )
+        known = [at for at in attributes if self._has_marks(at)]
+        worded = [at for at in attributes if values[at] <= words]
         # 1 and 2 are a survey's answers, unless a blank stands for no.
         is_survey = words == {"1", "2"} and len(sample.rows) > 5 and not any("" in sample.columns[at] for at in worded)
         are_new = is_survey or not all_match(FLAG, words)
@@ -93,7 +91,7 @@ class Flags:
     def item(self, position: int, yes_words: list[str]) -> str:
         """SQL for the column's item, NULL, or a STRAY."""
         sample, cell = self.sample, f"c{position}::VARCHAR"
-        name = (sample.header and sample.header[position]) or sample.names[position]
+        name = sample.heading(position) or sample.names[position]
         yes = "|".join(map(re.escape, yes_words + [name] * self.by_name)) or PRESENT
         flag = "|".join([MISSING, NO, *map(re.escape, self.words)]) if self.words or self.by_name else FLAG
         # The usual spellings are quicker to compare than to match.
@@ -124,11 +122,8 @@ def read_onehot(sample: Sample) -> Part:
 def _ends_in_sums(sample: Sample, columns: list[int]) -> bool:
     """Whether the last row adds up the others, whatever its label."""
     numbers = [[int(cell) if cell.isdecimal() else 0 for cell in sample.columns[position]] for position in columns]
-    return (
-        len(sample.rows) > 3
-        and all(sum(of[:-1]) == of[-1] for of in numbers)
-        and any(of[-1] > max(of[:-1]) for of in numbers)
-    )
+    adds_up = len(sample.rows) > 3 and all(sum(column[:-1]) == column[-1] for column in numbers)
+    return adds_up and any(column[-1] > max(column[:-1]) for column in numbers)
 
 
 def coarse_share(sample: Sample) -> float:
@@ -139,7 +134,7 @@ def coarse_share(sample: Sample) -> float:
 
 
 def is_categorical(sample: Sample) -> bool:
-    has_long_key = not all(map(sample.is_unique, sample.basket or sample.named(BASKET_NAMES)))
+    has_long_key = not all(map(sample.is_unique, sample.likely_baskets))
     return coarse_share(sample) == 1 and not has_long_key and not any(map(sample.is_grouping_key, sample.filled))
 
 

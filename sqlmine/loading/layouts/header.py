@@ -61,9 +61,11 @@ def _reads_as_title(row: Row, rest: Sequence[Row]) -> bool:
 
 
 def _has_header(grid: Grid, first: list[str], below: Cells, hints: Hints) -> bool:
-    if not grid.is_fimi and _is_plainly_header(first, below, hints):
+    if grid.is_fimi:
+        return False
+    if _is_plainly_header(first, below, hints):
         return True
-    if grid.is_fimi or not below.rows:
+    if not below.rows:
         return False
     offers: Offers = {("--header",): "it names the columns", ("--no-header",): "it is data"}
     doubt = AmbiguousError(grid.path, f"the first row, {', '.join(first)[:80]!r}, may be a header.", offers)
@@ -79,9 +81,8 @@ def _has_header(grid: Grid, first: list[str], below: Cells, hints: Hints) -> boo
     # New words, above rows that share their values, are unlikely to be a basket.
     strangers = sum(all(below.counts[cell] <= 1 for cell in row) for row in below.rows)
     may_be_table = below.is_rectangular and hints.layout != "baskets"
-    stands_out = len(below.rows) > (2 if may_be_table else 9) and (10 if may_be_table else 50) * strangers <= len(
-        below.rows
-    )
+    least_rows, rows_per_stranger = (3, 10) if may_be_table else (10, 50)
+    stands_out = len(below.rows) >= max(least_rows, rows_per_stranger * strangers)
     is_table = may_be_table and below.width > 1 and below.columns_have_own_values
     if stands_out != is_table and (stands_out or below.is_full):
         raise doubt

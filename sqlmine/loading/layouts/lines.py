@@ -74,12 +74,8 @@ def _beside_series(sample: Sample, part: Part, key: list[int]) -> list[int]:
 def _first_column(sample: Sample, part: Part) -> str | None:
     """Whether a first column with no telling name is an "id", a "count" of the items or the lines, or neither."""
     firsts, rests = sample.columns[0], [[cell for cell in row[1:] if cell] for row in sample.rows]
-    numbered = naming.NUMBERED.fullmatch(firsts[0].rstrip(":")) if firsts[1:] else None
-    form = (
-        DATE
-        if sample.holds(0, DATE)
-        else numbered and re.escape(numbered[1]) + "[0-9]+" + ":" * firsts[0].endswith(":")
-    )
+    numbered = re.fullmatch("(.*?)[0-9]+(:?)", firsts[0]) if firsts[1:] else None
+    form = DATE if sample.holds(0, DATE) else numbered and f"{re.escape(numbered[1])}[0-9]+{numbered[2]}"
     if not form or not all_match(form, firsts):
         return None
     items = {cell.removesuffix(".0") for rest in rests for cell in rest}

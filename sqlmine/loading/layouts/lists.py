@@ -10,7 +10,7 @@ from sqlmine.loading.formats.dialect import BRACKETED
 from sqlmine.loading.formats.grid import Check
 from sqlmine.loading.formats.marks import NUMBER, all_match
 from sqlmine.loading.hints import Offers, separator_word
-from sqlmine.loading.layouts.names import BASKET_NAMES, ITEM_NAMES
+from sqlmine.loading.layouts.names import BASKET_NAMES
 from sqlmine.loading.layouts.part import Part
 from sqlmine.loading.layouts.sample import DATE, Sample
 from sqlmine.loading.sql import MISSING, NULL_WORDS, literal, matches, tidy, tidy_value
@@ -44,7 +44,7 @@ def parts_recombine(cells: Collection[str], separator: str) -> bool:
 
 
 def separator_of(sample: Sample, position: int) -> str | None:
-    if sample.grid.types and sample.grid.types[position].endswith("]"):
+    if sample.grid.type_of(position).endswith("]"):
         return LITERAL
     if sample.hints.item_separator is not None:
         return sample.hints.item_separator
@@ -58,28 +58,28 @@ def _is_words(sample: Sample, position: int) -> bool:
 
 def list_columns(sample: Sample) -> list[int]:
     """The columns whose cells seem to hold several items. One called `basket` may hold the items themselves."""
-    named = sample.item or sample.named(ITEM_NAMES)
     if not sample.is_rectangular or not (sample.header or sample.is_full or sample.width <= 2):
         return []
-    found = [at for at in named or sample.filled if _holds_lists(sample, at, is_named=bool(named))]
+    found = [at for at in sample.likely_items or sample.filled if _holds_lists(sample, at)]
     return found or [at for at in sample.filled if not sample.item and separator_of(sample, at) == LITERAL]
 
 
 def _shares_baskets(sample: Sample, position: int) -> bool:
     """Whether another column puts several rows in one basket."""
-    keys = [key for key in sample.basket or sample.named(BASKET_NAMES) if key != position]
+    keys = [key for key in sample.likely_baskets if key != position]
     return bool(keys) and not any(map(sample.is_unique, keys))
 
 
-def _holds_lists(sample: Sample, position: int, is_named: bool) -> bool:
+def _holds_lists(sample: Sample, position: int) -> bool:
     separator, cells = separator_of(sample, position), sample.values[position]
+    is_named = position in sample.likely_items
     if separator == LITERAL:
         return True
-    if not separator or not any(separator in cell for cell in cells):
+    if not separator or not any(separator in cell for cell in cells) or not (is_named or _is_words(sample, position)):
         return False
     if sample.hints.item_separator or sample.width == 1:
-        return is_named or _is_words(sample, position)
-    if _shares_baskets(sample, position) or not (is_named or _is_words(sample, position)):
+        return True
+    if _shares_baskets(sample, position):
         return False
     if is_named:
         return parts_recombine(cells, separator) or 4 * sum(separator in cell for cell in cells) >= len(cells)
@@ -124,8 +124,7 @@ def unreadable_list(cell: str) -> Check:
 
 def take_items(part: Part, sample: Sample, position: int, separator: str | None) -> str:
     """Make a column hold tidy items, or lists of them if there is a separator. Return its name."""
-    name, cell = sample.names[position], f"c{position}"
-    kind = sample.grid.types[position] if sample.grid.types else "VARCHAR"
+    name, cell, kind = sample.names[position], f"c{position}", sample.grid.type_of(position)
     if re.search(r"^(STRUCT|MAP)|\]\[", kind):
         raise InputError(
             f"{sample.grid.path}: {name!r} holds nested values ({kind}), not items. "
@@ -133,11 +132,8 @@ def take_items(part: Part, sample: Sample, position: int, separator: str | None)
         )
     nothing = NULL_WORDS if sample.grid.is_text else ""
     if kind == "VARCHAR[]" or (separator is not None and not kind.endswith("]")):
-        items = (
-            f"array_to_string({cell}, chr(31))"
-            if kind == "VARCHAR[]"
-            else split_items(f"{cell}::VARCHAR", separator or "")
-        )
+        is_list = kind == "VARCHAR[]"
+        items = f"array_to_string({cell}, chr(31))" if is_list else split_items(f"{cell}::VARCHAR", separator or "")
         if not part.lists:
             part.items, items = items, "items"
         part.columns[name] = tidy(items, nothing)
@@ -154,6 +150,6 @@ def read_lists(sample: Sample, position: int) -> Part:
     part.item = take_items(part, sample, position, "," if separator is None else separator)
     part.basket = [sample.names[key] for key in sample.basket]
     part.row_id = [sample.names[key] for key in sample.named(BASKET_NAMES) if key != position][:1]
-    if separator == LITERAL and not (sample.grid.types and sample.grid.types[position].endswith("]")):
+    if separator == LITERAL and not sample.grid.type_of(position).endswith("]"):
         part.checks.append(unreadable_list(f"c{position}"))
     return part

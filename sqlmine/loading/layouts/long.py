@@ -7,7 +7,7 @@ from sqlmine.loading.hints import Offers
 from sqlmine.loading.layouts.lists import take_items
 from sqlmine.loading.layouts.names import BASKET_NAMES, CODE, CUSTOMER_NAME, ITEM_NAMES, is_named
 from sqlmine.loading.layouts.part import Part
-from sqlmine.loading.layouts.sample import DATE, Sample, runs
+from sqlmine.loading.layouts.sample import CODED, DATE, Sample, comes_in_runs, runs
 from sqlmine.shell_words import shell_words
 
 MOST_OFFERS = 4
@@ -15,7 +15,7 @@ MOST_OFFERS = 4
 
 def plain_columns(sample: Sample) -> tuple[list[int], int] | None:
     """The basket's columns and the item's, if options, names or the lack of any others leave no doubt."""
-    keys, items = sample.basket or sample.named(BASKET_NAMES), sample.item or sample.named(ITEM_NAMES)
+    keys, items = sample.likely_baskets, sample.likely_items
     rest = [at for at in sample.filled if at not in (*keys[:1], *items[:1]) and not sample.is_index(at)]
     if not sample.basket:
         keys = [key for key in keys if not sample.is_unique(key)] or keys
@@ -48,12 +48,8 @@ def _recurs(sample: Sample, position: int) -> bool:
 def _is_left_blank(sample: Sample, key: int) -> bool:
     """Whether an id is written only in the first row of its basket."""
     column = sample.columns[key]
-    return (
-        bool(column[0])
-        and 5 * column.count("") > len(column)
-        and not _recurs(sample, key)
-        and not sample.hints.fill_down
-    )
+    is_often_blank = bool(column[0]) and 5 * column.count("") > len(column)
+    return is_often_blank and not _recurs(sample, key) and not sample.hints.fill_down
 
 
 def _restarts(sample: Sample, key: int) -> list[int]:
@@ -94,8 +90,8 @@ def _signs_of_basket(sample: Sample, key: list[int]) -> tuple[bool, ...]:
     is_by_name = is_named(sample.names[key[0]], *BASKET_NAMES, CUSTOMER_NAME)
     is_full = 10 * len(keys) >= 9 * len(sample.rows) or (is_by_name and not _is_left_blank(sample, key[0]))
     is_fine = is_by_name or len(set(keys)) ** 2 >= len(sample.rows)
-    is_coded = sample.holds(key[0], ".*[0-9].*") and not sample.holds(key[0], DATE)
-    return is_full, is_fine, runs(keys) <= 1.1 * len(set(keys)), is_by_name, is_coded
+    is_coded = sample.holds(key[0], CODED) and not sample.holds(key[0], DATE)
+    return is_full, is_fine, comes_in_runs(keys), is_by_name, is_coded
 
 
 def _rank_as_item(sample: Sample, position: int) -> tuple[int, ...]:
@@ -117,8 +113,7 @@ def _example(sample: Sample, key: list[int], item: int) -> list[str]:
 
 def read_long(sample: Sample, keys: list[int], item: int) -> Part:
     for position, name in {keys[0]: "basket", item: "item"}.items():
-        is_nameless = not sample.header or not sample.header[position]
-        if is_nameless and len(keys) == 1 and name not in map(str.lower, sample.names):
+        if not sample.heading(position) and len(keys) == 1 and name not in map(str.lower, sample.names):
             sample.names[position] = name
     part = Part.of(sample, "long")
     part.basket, part.item = [sample.names[key] for key in keys], take_items(part, sample, item, None)

@@ -51,9 +51,8 @@ def _read(grid: Grid, hints: Hints, as_table: bool) -> Part:
         raise InputError(f"{grid.path} has a header but no rows. {advice}")
     part = _read_table(sample) if as_table else _read_layout(sample, hints.layout or _plain_layout(sample))
     part.skipped = skipped
-    is_chosen = (
-        hints.item_separator is not None if part.layout == "lists" else hints.layout or (hints.item and hints.basket)
-    )
+    is_named = bool(hints.layout or (hints.item and hints.basket))
+    is_chosen = hints.item_separator is not None if part.layout == "lists" else is_named
     part.ask = None if is_chosen else lambda: _lonely(sample, part)
     return part
 
@@ -84,7 +83,7 @@ def _read_layout(sample: Sample, layout: str) -> Part:
         raise _doubt(sample, "which columns are the basket and the item is not plain.")
     if layout == "lists":
         separated = [position for position in sample.filled if separator_of(sample, position)]
-        found = sample.item or list_columns(sample) or sample.named(naming.ITEM_NAMES) or separated or sample.filled
+        found = sample.item or list_columns(sample) or sample.likely_items or separated or sample.filled
         if len(found) == 1:
             return read_lists(sample, found[0])
         raise _doubt(sample, "which column holds the items is not plain.")
@@ -110,7 +109,7 @@ def _plain_layout(sample: Sample) -> str:
 
 
 def _long_unless_lists(sample: Sample) -> str:
-    for item in sample.item or sample.named(naming.ITEM_NAMES)[:1]:
+    for item in sample.likely_items[:1]:
         separator = separator_of(sample, item)
         if separator and parts_recombine(sample.values[item], separator) and not sample.grid.is_fimi:
             raise _doubt(sample, f"the cells of {sample.names[item]!r} may each be one item or several.")
@@ -118,7 +117,7 @@ def _long_unless_lists(sample: Sample) -> str:
 
 
 def _layout_with_header(sample: Sample) -> str:
-    keys, items = sample.basket or sample.named(naming.BASKET_NAMES), sample.named(naming.ITEM_NAMES)
+    keys, items = sample.likely_baskets, sample.likely_items
     if sample.width == 1:
         return "baskets"
     if not (keys and items and not sample.is_unique(keys[0])) and Flags(sample).are_plain:
@@ -128,17 +127,16 @@ def _layout_with_header(sample: Sample) -> str:
     if series and (naming.is_named(stem, *naming.ITEM_NAMES) or not sample.columns_have_own_values or is_padded):
         return "baskets"
     pair = [position for position in sample.basket + sample.filled if not sample.is_index(position)]
-    if (keys and items) or (
-        len(pair) == 2 and (keys or items or any(map(sample.is_grouping_key, pair)) or _is_id_and_name(sample, *pair))
-    ):
+    if (keys and items) or (len(pair) == 2 and (keys or items or _is_key_and_item(sample, *pair))):
         return _long_unless_lists(sample)
     if not items and not series and is_categorical(sample):
         return "categorical"
     raise _doubt(sample, "its layout is not plain.")
 
 
-def _is_id_and_name(sample: Sample, first: int, second: int) -> bool:
-    return len(sample.values[first]) == 1 and sample.holds(first, "[0-9]+") and sample.is_unique(second)
+def _is_key_and_item(sample: Sample, first: int, second: int) -> bool:
+    is_one_basket = len(sample.values[first]) == 1 and sample.holds(first, "[0-9]+") and sample.is_unique(second)
+    return is_one_basket or sample.is_grouping_key(first) or sample.is_grouping_key(second)
 
 
 def _layout_without_header(sample: Sample) -> str:

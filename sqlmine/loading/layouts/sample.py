@@ -14,6 +14,7 @@ from sqlmine.loading.layouts import names as naming
 from sqlmine.loading.sql import MISSING
 
 DATE = r"(?:[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}|[0-9]{1,2}[- ][A-Za-z]{3,9}[- ][0-9]{2,4})(?:[ T].*)?"
+CODED = ".*[0-9].*"
 TOTAL = "(?i:(?:grand |sub)?(?:total[es]?|sum|summe|gesamt|итого|合计|总计|合計)(?: *:)?)"
 
 
@@ -28,6 +29,11 @@ def _is_total(cells: Sequence[str]) -> bool:
 
 def runs(values: Iterable[object]) -> int:
     return sum(1 for _ in groupby(values))
+
+
+def comes_in_runs(values: Sequence[object]) -> bool:
+    """Whether equal values nearly always stand together."""
+    return runs(values) <= 1.1 * len(set(values))
 
 
 class Cells:
@@ -96,11 +102,7 @@ class Cells:
     def is_grouping_key(self, position: int) -> bool:
         """Whether the column has codes that come in runs, as a long file's basket does."""
         column = [cell for cell in self.columns[position] if cell]
-        return (
-            self.holds(position, ".*[0-9].*")
-            and 1 < runs(column) < len(column)
-            and runs(column) <= 1.1 * len(set(column))
-        )
+        return self.holds(position, CODED) and 1 < runs(column) < len(column) and comes_in_runs(column)
 
     def is_measure(self, position: int) -> bool:
         """Whether the column holds fractions, as prices do and neither ids nor items."""
@@ -113,18 +115,24 @@ class Sample(Cells):
     def __init__(self, grid: Grid, hints: Hints, header: list[str], rows: Sequence[Row], first_line: int) -> None:
         super().__init__(header, rows)
         self.grid, self.hints, self.first_line = grid, hints, first_line
+        columns = self.names[:]
         if self.used > self.width and not self.is_rectangular:
             self.names += [f"column{position + 1}" for position in range(self.width, self.used)]
-        self.basket = naming.find_columns(hints.basket, self.names[: self.width], "--basket", grid.path)
+        self.basket = naming.find_columns(hints.basket, columns, "--basket", grid.path)
         self.ignored = naming.find_columns(hints.ignore, self.names, "--ignore", grid.path)
-        self.item = naming.find_columns(
-            [hints.item] if hints.item else [], self.names[: self.width], "--item", grid.path
-        )
+        self.item = naming.find_columns([hints.item] if hints.item else [], columns, "--item", grid.path)
         taken = [*self.basket, *self.item, *self.ignored]
         if len(self.item) > 1 or len(set(taken)) < len(taken):
             raise OptionError("--item takes one column, and --basket, --item and --ignore take different ones.")
         self.open = [position for position in range(self.width) if position not in taken]
         self.filled = [position for position in self.open if self.values[position]]
+        # The options say, or else the names suggest, which columns may be the basket and the item.
+        self.likely_baskets = self.basket or self.named(naming.BASKET_NAMES)
+        self.likely_items = self.item or self.named(naming.ITEM_NAMES)
+
+    def heading(self, position: int) -> str:
+        """Empty if the file does not name the column."""
+        return self.header[position] if self.header else ""
 
     def named(self, patterns: Sequence[str]) -> list[int]:
         """The filled, open columns whose names match the first pattern to match at all."""
@@ -134,7 +142,7 @@ class Sample(Cells):
 
     def is_index(self, position: int) -> bool:
         """Whether the column is the row labels that pandas and R write."""
-        is_nameless = not self.header or naming.is_named(self.header[position], naming.INDEX_NAME)
+        is_nameless = naming.is_named(self.heading(position), naming.INDEX_NAME)
         return is_nameless and self.is_unique(position) and self.holds(position, "[0-9]+")
 
     def id_column(self) -> int | None:
@@ -149,5 +157,5 @@ class Sample(Cells):
 
     def option(self, flag: str, *positions: int) -> tuple[str, ...]:
         """The words that name these columns on the command line."""
-        names = [self.names[at] if self.header and self.header[at] else str(at + 1) for at in positions]
+        names = [self.names[at] if self.heading(at) else str(at + 1) for at in positions]
         return tuple(word for name in names for word in (flag, name))

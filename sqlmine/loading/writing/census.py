@@ -36,9 +36,7 @@ class Census:
         ((baskets, placed, filled),) = self.con.execute(f"{counts} WHERE {self.has_basket}").fetchall()
         lacking = {"basket, which mining leaves out": self.rows() - placed}
         lacking["item"] = placed - filled if self.part.layout == "long" else 0
-        return Counts(
-            int(baskets), filled, [f"Rows with no {what}: {rows:,}." for what, rows in lacking.items() if rows]
-        )
+        return Counts(baskets, filled, [f"Rows with no {what}: {rows:,}." for what, rows in lacking.items() if rows])
 
     def nothing_to_mine(self) -> InputError:
         return InputError(f"{self.part.grid.path} has no row with both a basket and an item. Check the options.")
