@@ -69,12 +69,12 @@ def test_nothing_is_new_in_a_week_like_those_before_it(recipe, con):
 
 
 def test_findings_with_categories(recipe, con):
-    """Lemons go with each of twenty wines, but too seldom with any one."""
+    """Lemons go with each of sixty wines, but too seldom with any one."""
     con.execute(
         """INSERT INTO products (sku, category)
-           SELECT 'wine ' || range, 'wine' FROM range(20) UNION ALL SELECT 'lemons', 'citrus';
+           SELECT 'wine ' || range, 'wine' FROM range(60) UNION ALL SELECT 'lemons', 'citrus';
            INSERT INTO sales (order_id, customer_id, product)
-           SELECT 100 * range + 1, customer_id, unnest(['lemons', 'wine ' || range % 20])
+           SELECT 100 * range + 1, customer_id, unnest(['lemons', 'wine ' || range])
            FROM range(60) JOIN (SELECT DISTINCT order_id, customer_id FROM sales) ON order_id = 100 * range + 1"""
     )
     counts = {tuple(row[0]): row[1] for row in recipe("findings_with_categories")}
