@@ -145,9 +145,10 @@ class RuleMiner:
             )
             return collect(split, control, self._no_rules(False), self._max_results)
         self._refuse_if_surely_too_many()
-        gather = partial(collect, control=control, no_rows=self._no_rules(self._sorts), max_rows=self._max_results)
-        rules = self._streamed(request, self._sorts, gather)
-        return _in_split_order(rules).drop_columns("itemset") if self._sorts else rules
+        sorts = self._sorts
+        gather = partial(collect, control=control, no_rows=self._no_rules(sorts), max_rows=self._max_results)
+        rules = self._streamed(request, sorts, gather)
+        return _in_split_order(rules).drop_columns("itemset") if sorts else rules
 
     @property
     def _sorts(self) -> bool:
