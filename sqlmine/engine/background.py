@@ -40,7 +40,7 @@ class Background(Generic[Outcome]):
         """Start the work if need be, and return its outcome if that comes within a moment."""
         self._control.account.last_wanted = time.monotonic()
         with self._lock:
-            if self._work and self._ended.is_set():
+            if self._ended.is_set() and self._work:  # in this order: until it has ended, the work may yet be done
                 self._start()
         if self._ended.wait(_WAIT) and not self._work and self.outcome is None:
             failure, self._failure = self._failure, None
@@ -64,7 +64,8 @@ class Background(Generic[Outcome]):
         account, paused = self._control.account, 0.0
         while account.idle_seconds > _PAUSE_AFTER and not (self._is_cancelled or self._is_dropped):
             worked = account.last_wanted - self._began
-            self._is_dropped |= paused > max(_DROP_AFTER * 4 ** (self._starts - 1), _PATIENCE * worked)
+            if paused > max(_DROP_AFTER * 4 ** (self._starts - 1), _PATIENCE * worked):
+                self.drop()
             time.sleep(_WAIT)
             paused += _WAIT
         if self._is_cancelled or self._is_dropped:
