@@ -155,9 +155,10 @@ def run_every_kernel():
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(600)
 def test_with_bounds_checks_and_on_the_plainest_cpu(tmp_path):
     checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
-    in_subprocess(run_every_kernel, env=os.environ | checked)
+    in_subprocess(run_every_kernel, timeout=600, env=os.environ | checked)
 
 
 def test_a_kernel_lets_go_of_its_arguments():

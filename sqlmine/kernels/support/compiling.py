@@ -81,7 +81,8 @@ class Kernel:
         hints = get_type_hints(self.function, include_extras=True)
         signature = tuple(_numba_type(hint) for name, hint in hints.items() if name != "return")
         with global_compiler_lock:
-            dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(self.function)
+            options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+            dispatcher = numba.njit(**options)(self.function)
             stored = KernelCache(self.function)
             if compiled := stored.load(signature):
                 dispatcher.add_overload(compiled)

@@ -113,7 +113,8 @@ class Searcher:
             if status == NEEDS_WORDS:
                 self._grow()
             if found := int(job["found"]):
-                codes, others = self.search.found.codes, self.search.found[1:]
+                codes = self.search.found.codes
+                others: tuple[Array, ...] = self.search.found[1:]
                 matrix, job["found"] = codes[: found * job["size"]].reshape(found, -1).copy(), 0
                 self.offer(Candidates(matrix, *(field[:found].copy() for field in others)))
 

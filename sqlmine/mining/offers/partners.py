@@ -100,7 +100,8 @@ class Ranking:
         )
 
     def no_rows(self) -> pa.Table:
-        return self.rows(*np.empty((3, 0), np.int32), np.empty(0))
+        nothing = np.empty(0, np.int32)
+        return self.rows(nothing, nothing, nothing, np.empty(0))
 
 
 def best_partners(partitions: Partitions, census: Census, settings: PartnerSettings) -> pa.Table:

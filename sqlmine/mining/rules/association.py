@@ -94,7 +94,7 @@ class RuleMiner:
             return False
         is_small = baskets.n_items * len(baskets) <= 2 * self._control.candidate_bytes
         has_few_items = np.count_nonzero(self._census.is_frequent(min_counts)) <= _FEW_ITEMS
-        return is_small and has_few_items and bool(options.min_lift or options.min_confidence)
+        return bool(is_small and has_few_items and (options.min_lift or options.min_confidence))
 
     def _by_consequent(self, request: Request, sink: Sink) -> None:
         census, control, n_items = self._census, self._control, self._partitions.n_items
