@@ -37,6 +37,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--data", type=Path, default=DEFAULT_DATA, metavar="DIR", help="the public data sets")
     parser.add_argument("--scratch", type=Path, metavar="DIR", help="keep generated data here, and reuse it")
     parser.add_argument("--no-peers", action="store_true", help="run no other miner: quick, for tuning")
+    parser.add_argument(
+        "--likeliest-peer", action="store_true", help="workloads: run only the peer whose recorded time is the best"
+    )
     arguments = parser.parse_args()
     if not (arguments.data / "workloads.csv").is_file():
         parser.error(f"{arguments.data} has no workloads.csv. Give the folder of the data sets with --data.")
@@ -52,7 +55,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         scratch = (arguments.scratch or Path(temporary)).resolve()
         scratch.mkdir(parents=True, exist_ok=True)
-        bench = Bench(arguments.data.resolve(), scratch, Path(temporary), arguments.only, not arguments.no_peers)
+        bench = Bench(
+            arguments.data.resolve(),
+            scratch,
+            Path(temporary),
+            arguments.only,
+            not arguments.no_peers,
+            arguments.likeliest_peer,
+        )
         import_module(f"benchmarks.{arguments.suite}").run(bench)
     sys.exit(bench.complaint())
 

@@ -20,6 +20,7 @@ class Bench:
     temporary: Path
     only: str
     with_peers: bool
+    likeliest_peer_only: bool = False
     matched: bool = False
     faults: list[str] = field(default_factory=list)
 

@@ -61,6 +61,11 @@ def contest(bench: Bench, workload: Workload) -> Result:
     order = [outcome.label.removeprefix("pyfim_") for outcome in sorted(pyfim, key=lambda outcome: outcome.seconds)]
     job = (workload.kind, sales, workload.min_count)
     entries = {"pyfim": peers.pyfim(*job, order), "rusket": peers.rusket(*job), "C++": bench.baseline(*job)}
+    if bench.likeliest_peer_only:
+        winner = fastest([*pyfim, *recorded(workload, "rusket", "baseline")]).label
+        chosen = {"rusket": "rusket", "baseline": "C++"}.get(winner, "pyfim")
+        entries = {peer: {} for peer in entries} | {chosen: (entries | {"pyfim": peers.pyfim(*job, order[:1])})[chosen]}
+        is_condensed = False
     count_only = bench.race(peers.pyfim(*job, order, count_only=True)) if is_condensed else []
     return Result(workload, ours, {peer: bench.race(entries[peer]) for peer in entries}, count_only)
 

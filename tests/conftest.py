@@ -1,3 +1,6 @@
+from contextlib import suppress
+
+import duckdb
 import pytest
 
 import sqlmine
@@ -5,10 +8,30 @@ import sqlmine
 pytest.register_assert_rewrite("support")
 
 
+STATE = "SELECT name, value FROM duckdb_settings() UNION ALL SELECT database_name, path FROM duckdb_databases()"
+DROPS = """SELECT format('DROP TABLE "{}"', table_name) FROM duckdb_tables()
+           UNION ALL SELECT format('DROP VIEW "{}"', view_name) FROM duckdb_views() WHERE NOT internal"""
+
+
+@pytest.fixture(scope="module")
+def spare_connections():
+    return []
+
+
 @pytest.fixture
-def con():
-    with sqlmine.connect() as connection:
-        yield connection
+def con(spare_connections):
+    """Connecting takes longer than most tests, so one that left only tables and views passes its connection on."""
+    connection = spare_connections.pop() if spare_connections else sqlmine.connect()
+    before = connection.execute(STATE).fetchall()
+    yield connection
+    with suppress(duckdb.Error):
+        connection.execute("RESET threads; RESET memory_limit")
+        for (drop,) in connection.execute(DROPS).fetchall():
+            connection.execute(drop)
+        if connection.execute(STATE).fetchall() == before:
+            spare_connections.append(connection)
+            return
+    connection.close()
 
 
 @pytest.fixture(params=["by basket", "by item"])

@@ -187,7 +187,6 @@ def table_macro(function: TableFunction, has_cluster: bool) -> str:
     )
 
 
-@cache
 def macros_for(functions: tuple[str, ...], has_cluster: bool) -> str:
     """The SQL that creates these table functions, and all those that need no job."""
     fetching = map(fetch_macro, dict.fromkeys(FETCHERS[name] for name in functions))

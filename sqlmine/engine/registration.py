@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import duckdb
@@ -34,6 +34,13 @@ def _create_udfs(connection: Any) -> str:
     return database
 
 
+@cache
+def _parsed_macros(functions: tuple[str, ...], has_cluster: bool) -> list[duckdb.Statement]:
+    """Parsing is most of the cost of creating them, so a process does it once."""
+    with duckdb.connect(config={"threads": 1}) as parser:
+        return parser.extract_statements(macros_for(functions, has_cluster))
+
+
 def register(connection: duckdb.DuckDBPyConnection, executor: Any = None, only: str | None = None) -> None:
     """`only` names the one table function that a short-lived connection needs: each takes milliseconds to create."""
     # An unused temporary sequence marks the macros as present: it is much quicker to look up than they are.
@@ -51,8 +58,7 @@ def register(connection: duckdb.DuckDBPyConnection, executor: Any = None, only: 
                 database = _create_udfs(connection.cursor())
         session.budget = budget_of(database)
     session.executor = executor or session.executor
-    connection.execute(
-        f"CREATE OR REPLACE TEMP MACRO _sqlmine_session() AS {session.number};"
-        f"{macros_for((only,) if only else tuple(TABLE_FUNCTIONS), session.executor is not None)}"
-        "CREATE OR REPLACE TEMP SEQUENCE _sqlmine_registered"
-    )
+    connection.execute(f"CREATE OR REPLACE TEMP MACRO _sqlmine_session() AS {session.number}")
+    for statement in _parsed_macros((only,) if only else tuple(TABLE_FUNCTIONS), session.executor is not None):
+        connection.execute(statement)
+    connection.execute("CREATE OR REPLACE TEMP SEQUENCE _sqlmine_registered")
