@@ -68,7 +68,10 @@ def test_every_function_matches_its_definition(con, shape):
     baskets, min_count = SHAPES[shape]
     create_sales(con, baskets)
     for function in MINING_FUNCTIONS:
-        assert assert_matches_definition(con, function, baskets, min_count=min_count) > 0
+        rows = assert_matches_definition(con, function, baskets, min_count=min_count)
+        # An item that is in every basket has the count of the empty set, so it is no generator.
+        has_none = function == "generator_itemsets" and shape in ("1 baskets", "one repeated basket")
+        assert (rows == 0) == has_none
 
 
 @pytest.mark.parametrize("function", ["closed_itemsets", "maximal_itemsets"])
