@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -73,9 +74,11 @@ class Splitter:
             self._add_wanted_subsets(count)
 
     def _add_wanted_subsets(self, count: Callable[[pa.Table], Array]) -> None:
-        family, pieces = self._family, self._pieces
+        family, pieces, given = self._family, self._pieces, len(self._family)
         while pieces:
-            known, wanted = len(family), list(self._control.map(self._wanted, pieces))
+            # Each round walks all that is known again, so it must be able to add as much.
+            more_room = (len(family) - given) * self._longest // len(pieces)
+            known, wanted = len(family), list(self._control.map(partial(self._wanted, more_room), pieces))
             family.add(pa.concat_tables(wanted))
             check_size(family.nbytes, self._control.memory_limit // 4)
             if len(family) > known:
@@ -94,9 +97,9 @@ class Splitter:
             wholes, room = wholes[done:], room * (1 if done else 4)
             check_size(12 * (room - _FIRST_RULE_ROOM), self._control.memory_limit // 8)
 
-    def _wanted(self, wholes: Array) -> pa.Table:
+    def _wanted(self, more_room: int, wholes: Array) -> pa.Table:
         tables = []
-        for out in self._outputs(wholes, min(_WANTED_ROOM, 64 * len(wholes) * self._longest + 65536)):
+        for out in self._outputs(wholes, min(_WANTED_ROOM, 64 * len(wholes) * self._longest + 65536) + more_room):
             offsets = out.wanted_offsets[: out.lengths[WANTED] + 1].copy()
             lists = to_lists(offsets, out.wanted_items[: offsets[-1]].copy())
             tables.append(table_of(group=out.wanted_groups[: len(lists)].copy(), itemset=lists))
