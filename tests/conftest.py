@@ -34,6 +34,13 @@ def con(spare_connections):
     connection.close()
 
 
+@pytest.fixture
+def own_database():
+    """For tests that create more than tables and views, or that are about a connection's state."""
+    with sqlmine.connect() as connection:
+        yield connection
+
+
 @pytest.fixture(params=["by basket", "by item"])
 def cramped(request, monkeypatch):
     """Leave room for only a few distinct baskets, and choose the way out of core."""

@@ -1,10 +1,9 @@
 import pytest
 
-import sqlmine
+# These leave only tables, views and settings behind.
+SHARING = ("test_bad_options", "test_equality", "test_groups", "test_input")
 
 
 @pytest.fixture
-def con():
-    """These tests are about a connection's state, so each gets a database of its own."""
-    with sqlmine.connect() as connection:
-        yield connection
+def con(request):
+    return request.getfixturevalue("con" if request.module.__name__ in SHARING else "own_database")
