@@ -1,6 +1,7 @@
 """A node's head and entries: the parts that do not depend on how its baskets are stored."""
 
 from sqlmine.kernels.search.layout import NEEDS_INTS, NEEDS_WORDS, READY, Stacks, Workspace
+from sqlmine.kernels.support.bits import high_half, low_half, packed
 from sqlmine.kernels.support.compiling import Record, step
 from sqlmine.kernels.support.machine import (
     INT_LANES,
@@ -23,17 +24,17 @@ _LEAST_LABEL, _GREATEST_LABEL = -(2**31), 2**31 - 1
 @step
 def entry_of(count: int, column: int) -> int:
     """Entries sort by count, and then by column."""
-    return count << 32 | column
+    return packed(count, column)
 
 
 @step
 def count_of(entry: int) -> int:
-    return entry >> 32
+    return high_half(entry)
 
 
 @step
 def column_of(entry: int) -> int:
-    return entry & 0xFFFFFFFF
+    return low_half(entry)
 
 
 @step
