@@ -7,7 +7,7 @@ import ctypes
 import threading
 import traceback
 from collections.abc import Callable
-from functools import wraps
+from functools import lru_cache, wraps
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -20,7 +20,7 @@ from sqlmine.engine.sessions import fail_run, numbered_run, numbered_session
 from sqlmine.engine.settings import USED_SETTINGS, size_in_bytes, temp_settings
 from sqlmine.errors import InputError, SqlmineError
 from sqlmine.functions import TABLE_FUNCTIONS
-from sqlmine.mining.runtime.arrays import to_arrow, to_numpy, whole
+from sqlmine.mining.runtime.arrays import table_of, to_arrow, to_numpy, whole
 from sqlmine.mining.runtime.control import Control
 from sqlmine.mining.runtime.signals import Stopped
 from sqlmine.options import Items, Value
@@ -137,13 +137,19 @@ def _keep_thread_state() -> None:
     _thread.is_kept = True
 
 
-@_udf("BIGINT")
-def sink(*columns: Column) -> Column:
+@lru_cache(maxsize=8)
+def _receipt(rows: int) -> pa.Table:
+    """DuckDB makes a table of whatever a function returns, which for a sink is a fifth of the call's time."""
+    return table_of(received=np.ones(rows, np.int8))
+
+
+@_udf("TINYINT")
+def sink(*columns: Column) -> pa.Table:
     run = _run(columns[0])
     run.sink(*columns[1:])
     if run.intake.rows and not hasattr(_thread, "is_kept"):
         _keep_thread_state()
-    return columns[0]
+    return _receipt(len(columns[0]))
 
 
 @_udf("BIGINT")

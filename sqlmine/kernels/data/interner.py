@@ -2,7 +2,7 @@
 
 `slots` is an open-addressed table, with a power-of-two length, that is at most half full.
 Each kernel starts with `known` keys, stops early when it has no room for another key, and returns
-the row it reached and the new number of keys.
+the row it reached and the new number of keys. Wherever a text starts, at least 8 bytes can be read.
 """
 
 from sqlmine.kernels.support.bits import high_half, low_bits, low_half
@@ -11,6 +11,7 @@ from sqlmine.kernels.support.machine import View, eight_bytes, prefetch, scrambl
 
 _ID = 0xFFFFFFFF
 _AHEAD = 16  # rows between asking for a slot and reading it
+_STRIDE = 32  # bytes of a text that are read with no test for its end: most names then take the same branches
 
 
 @kernel
@@ -39,28 +40,33 @@ def intern_integers(keys: LongsIn, ids: Ints, slots: Ints, known_keys: Longs, kn
 
 
 @step
-def _word_at(text: View, start: int, length: int) -> int:
-    """Read up to 8 of `length` bytes. Texts are followed by 8 spare bytes, so reading on is safe."""
-    word = eight_bytes(text, start)
-    return word & low_bits(8 * length)
+def _word_at(text: View, length: int, at: int) -> int:
+    """The 8 bytes from `at`, or the last 8 if fewer follow. A text of under 8 bytes is read on, and the rest masked."""
+    return eight_bytes(text, max(min(at, length - 8), 0)) & low_bits(8 * length)
 
 
 @step
-def _text_hash(text: View, start: int, length: int) -> int:
-    """Each word takes one multiplication, whose high half is folded back in, and only the last is scrambled in full."""
-    digest, at = length, 0
-    while at + 8 < length:
-        digest = (digest ^ eight_bytes(text, start + at)) * 0x2545F4914F6CDD1D
-        digest, at = digest ^ low_half(high_half(digest)), at + 8
-    return scramble(digest ^ _word_at(text, start + at, length - at))
+def _mixed(digest: int, word: int) -> int:
+    digest = (digest ^ word) * 0x2545F4914F6CDD1D
+    return digest ^ low_half(high_half(digest))
+
+
+@step
+def _text_hash(text: View, length: int) -> int:
+    digest = _mixed(length, _word_at(text, length, 0))
+    for at in range(8, length, _STRIDE):
+        for word in range(0, _STRIDE, 8):
+            digest = _mixed(digest, _word_at(text, length, at + word))
+    return scramble(digest)
 
 
 @step
 def _same_text(first: View, second: View, length: int) -> bool:
-    at = 0
-    while at < length and _word_at(first, at, length - at) == _word_at(second, at, length - at):
-        at += 8
-    return at >= length
+    difference = _word_at(first, length, 0) ^ _word_at(second, length, 0)
+    for at in range(8, length, _STRIDE):
+        for word in range(0, _STRIDE, 8):
+            difference |= _word_at(first, length, at + word) ^ _word_at(second, length, at + word)
+    return difference == 0
 
 
 @step
@@ -79,7 +85,7 @@ def hash_integers(keys: LongsIn, hashes: Longs) -> None:
 def hash_texts(offsets: LongsIn, text: BytesIn, hashes: Longs) -> None:
     starts = view(offsets, 0)
     for row in range(len(hashes)):
-        hashes[row] = _text_hash(view(text, 0), starts[row], starts[row + 1] - starts[row])
+        hashes[row] = _text_hash(view(text, starts[row]), starts[row + 1] - starts[row])
 
 
 @kernel
@@ -94,7 +100,7 @@ def intern_texts(
     known_text: Bytes,
     known: int,
 ) -> tuple[int, int]:
-    """Key r is `text[offsets[r] : offsets[r + 1]]`. `known_text` has room for all of `text`, and 8 bytes more.
+    """Key r is `text[offsets[r] : offsets[r + 1]]`. `known_text` has room for all the keys, and 8 bytes more.
 
     A slot holds the high half of a key's hash over its id plus 1."""
     starts, digests, table, ends = view(offsets, 0), view(hashes, 0), view(slots, 0), view(known_offsets, 0)

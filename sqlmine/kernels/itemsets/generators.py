@@ -27,12 +27,15 @@ def propose_generators(work: Workspace) -> int:
 
 
 @kernel
-def mark_generators(given: Members, is_generator: Ints) -> None:
-    """Judge the first itemsets of a linked family. A subset that it lacks was not proposed, and so is no generator."""
-    family = views(given)
-    for itemset in range(len(is_generator)):
-        is_generator[itemset] = 1
-        for at in range(family.offsets[itemset], family.offsets[itemset + 1]):
-            if family.links[at] == ABSENT or family.counts[family.links[at]] == family.counts[itemset]:
-                is_generator[itemset] = 0
-                break
+def keep_generators(given: Members, numbers: Ints) -> int:
+    """Move the generators among these itemsets of a linked family to the front, and say how many they are.
+
+    A subset that the family lacks was not proposed, and so is no generator."""
+    family, kept = views(given), 0
+    for itemset in numbers:
+        at, end = family.offsets[itemset], family.offsets[itemset + 1]
+        while at < end and family.links[at] != ABSENT and family.counts[family.links[at]] > family.counts[itemset]:
+            at += 1
+        numbers[kept] = itemset
+        kept += at == end
+    return kept

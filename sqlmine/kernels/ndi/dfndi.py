@@ -1,7 +1,7 @@
 """dfNDI: frequent itemsets whose deduction bounds differ, found in reverse pre-order so that all subsets come first.
 
-Threads take the root's children, its *branches*, in turn, and one waits only when it needs a branch that another has
-not finished.
+Threads take the root's children, its *branches*, in turn. The itemsets below {a, b, c} have subsets below {b, c}, so a
+thread waits only until the one on branch b has gone past that child.
 """
 
 from typing import Annotated, NamedTuple
@@ -44,12 +44,13 @@ from sqlmine.kernels.support.sorting import sort_into
 
 EXTRA_COLUMNS = 3  # lower bound, upper bound, branch
 _SPINS = 20_000
+_COMPLETE = 1 << 32
 
 
 class Trie(NamedTuple):
     nodes: Annotated[Record, records(TRIE_NODE)]
     used: Longs  # one shared counter
-    finished: Longs  # by vocabulary position: whether that branch of the root is complete
+    progress: Longs  # by vocabulary position: 1 plus the rank of the child that this branch is at, or _COMPLETE
     extras: Ints  # this thread's further output columns, interleaved
     lane_ranks: Ints  # this thread's scratch: the rank of the item in each lane of a table
     negates: bool  # keep the smaller of the plain and the negated cover
@@ -62,18 +63,33 @@ def _rank_of(work: Workspace, node: Record, entry: int) -> int:
 
 
 @step
-def _finish_branch(position: Record, finished: View) -> None:
+def _advance(progress: View, branch: int, reached: int) -> None:
+    fetch_add(progress, branch, reached - progress[branch])
+
+
+@step
+def _finish_branch(position: Record, progress: View) -> None:
     if position.branch >= 0:
-        fetch_add(finished, position.branch, 1)
+        _advance(progress, position.branch, _COMPLETE)
         position.branch = -1
 
 
 @step
-def _is_finished(finished: View, branch: int) -> bool:
+def _is_past(progress: View, branch: int, mark: int) -> bool:
     spins = 0
-    while spins < _SPINS and not atomic_load(finished, branch):
+    while spins < _SPINS and atomic_load(progress, branch) <= mark:
         spins += 1
     return spins < _SPINS
+
+
+@step
+def _has_subsets(position: Record, progress: View, branch: int, rank: int) -> bool:
+    """Whether the trie has what the child with this item needs from other branches. Deeper nodes need no more."""
+    if position.depth == 2:
+        _advance(progress, position.branch, rank + 1)
+        position.needed_branch = branch
+        return _is_past(progress, branch, 0)
+    return position.depth != 3 or _is_past(progress, position.needed_branch, rank + 1)
 
 
 @step
@@ -272,9 +288,9 @@ def _open_root(work: Workspace, root: Record, number: int) -> int:
 
 @step
 def _open_child(work: Workspace, trie: Trie, plan: Plan, parent: Record, child: Record, place: int) -> int:
-    position = work.position
-    branch = position.first_code + code_of(work.stacks.ints, parent, work.stacks.words[place])
-    if position.depth == 2 and not _is_finished(trie.finished, branch):
+    position, entry = work.position, work.stacks.words[place]
+    branch = position.first_code + code_of(work.stacks.ints, parent, entry)
+    if not _has_subsets(position, trie.progress, branch, _rank_of(work, parent, entry)):
         return WAITING
     if parent.size + 2 > plan.longest:
         return NEEDS_PLAN
@@ -293,7 +309,7 @@ def _open_child(work: Workspace, trie: Trie, plan: Plan, parent: Record, child: 
 def _visit(work: Workspace, context: tuple[Trie, Plan], parent: Record, child: Record, place: int) -> int:
     trie, plan = context
     if work.position.depth <= 1:
-        _finish_branch(work.position, trie.finished)
+        _finish_branch(work.position, trie.progress)
     if parent.width == GROUPS:
         status = _open_root(work, child, work.task.last_group - place)
         group = work.sis.groups[work.task.last_group - place]
@@ -311,5 +327,5 @@ def _visit(work: Workspace, context: tuple[Trie, Plan], parent: Record, child: R
 def search_nonderivable(work: Workspace, trie: Trie, plan: Plan) -> int:
     status = walk(views(work), _visit, (views(trie), views(plan)), IGNORES_EXCLUDED)
     if status == FINISHED:
-        _finish_branch(work.position, view(trie.finished, 0))
+        _finish_branch(work.position, view(trie.progress, 0))
     return status

@@ -105,6 +105,7 @@ POSITION = _record(
     "subset_level",  # frequent: above 0 while a node's perfect items are being spelled out
     "shortest_subsets",  # frequent: how many of those have had the least size that is wanted
     "branch",  # dfNDI: the root's child being searched, as a position in the vocabulary
+    "needed_branch",  # dfNDI: the branch of the head's second item
     "nodes",  # tallies
     "compactions",
 )

@@ -8,9 +8,9 @@ from typing import Generic, TypeVar
 
 Piece = TypeVar("Piece")
 
-_PIECES_PER_BATCH = 64
+_PIECES_PER_BATCH = 32
 _QUICK_SECONDS = 80e-6  # pieces that come faster than this were cheap to make
-_NAP_SECONDS = 0.0005
+_NAP_SECONDS = 0.001
 _PIECES_BEFORE_RETRY = 256
 
 

@@ -14,6 +14,7 @@ from sqlmine.mining.data.batcher import Batcher
 from sqlmine.mining.data.columns import Coding, Encoder
 from sqlmine.mining.data.partitions import Partitions
 from sqlmine.mining.data.rows import Rows, as_one_batch, split_by_basket
+from sqlmine.mining.runtime.arrays import whole
 from sqlmine.mining.runtime.control import Control, return_free_memory
 from sqlmine.mining.runtime.signals import OutOfMemory
 from sqlmine.mining.runtime.sites import Threads, site_of
@@ -72,8 +73,7 @@ class Intake:
 
     def _encode(self, pending: list[tuple[pa.ChunkedArray, ...]]) -> None:
         self._control.check()
-        chunks = ([chunk for part in column for chunk in part.chunks] for column in zip(*pending, strict=True))
-        columns = list(map(pa.concat_arrays, chunks))
+        columns = [pa.concat_arrays(list(map(whole, pieces))) for pieces in zip(*pending, strict=True)]
         pending.clear()
         with self._coding_lock:
             rows = self.encoder.encode(self._names, columns)

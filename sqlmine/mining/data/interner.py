@@ -1,5 +1,7 @@
 """Dense ids for keys that arrive in batches: 64-bit integers, or texts and blobs."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 
@@ -9,16 +11,20 @@ from sqlmine.limits import MAX_ITEMS
 from sqlmine.mining.runtime.arrays import Array, allocate, grown, table_length, to_arrow, to_numpy
 
 _SPARE_BYTES = 8  # the kernels read texts a word at a time
+# Interns the keys from a row on, until the table is full. Returns how many rows that took, and the number of keys.
+Filler = Callable[[int], tuple[int, int]]
 
 
 def _text_buffers(keys: pa.Array) -> tuple[Array, Array]:
-    """Return the offsets, from 0, and a copy of the text with bytes to spare."""
+    """Return the offsets and the text, which is copied if a word cannot be read at the last key."""
     keys = keys.cast(pa.large_binary()) if keys.type in (pa.string_view(), pa.binary_view()) else keys
     _, offset_buffer, text_buffer = keys.buffers()
     dtype = np.dtype(np.int32 if keys.type in (pa.string(), pa.binary()) else np.int64)
     offsets = np.frombuffer(offset_buffer, dtype, len(keys) + 1, dtype.itemsize * keys.offset)
-    text = np.frombuffer(text_buffer or b"", np.uint8)[offsets[0] : offsets[-1]]
-    return np.subtract(offsets, offsets[0], dtype=np.int64), grown(text, len(text) + _SPARE_BYTES)
+    text = np.frombuffer(text_buffer or b"", np.uint8)
+    if offsets[max(len(keys) - 1, 0)] + _SPARE_BYTES > len(text):
+        text, offsets = grown(text[offsets[0] :], len(text) - offsets[0] + _SPARE_BYTES), offsets - offsets[0]
+    return offsets.astype(np.int64, copy=False), text
 
 
 def _validity(keys: pa.Array) -> Array:
@@ -66,29 +72,30 @@ class Interner:
             ids, is_valid = np.full(len(keys), -1, np.int32), _validity(keys) == 1
             ids[is_valid] = self.ids(to_arrow(to_numpy(keys)[is_valid]))
             return ids
-        ids, row = allocate(len(keys), np.int32), 0
+        self.holds_texts, ids, row = keys.type != pa.int64(), allocate(len(keys), np.int32), 0
+        fill = self._filler_of_texts(keys, ids) if self.holds_texts else self._filler_of_integers(to_numpy(keys), ids)
         while row < len(keys):
-            row += self._fill(keys.slice(row), ids[row:])
-            if row < len(keys):
+            rows, self.count = fill(row)
+            if (row := row + rows) < len(keys):
                 self._grow()
         return ids
 
-    def _fill(self, keys: pa.Array, ids: Array) -> int:
-        """Intern keys until the table is full, and say how many rows that took."""
-        self.holds_texts = keys.type != pa.int64()
-        if not self.holds_texts:
-            rows, self.count = intern_integers(to_numpy(keys), ids, self._slots, self._known, self.count)
-            return rows
-        offsets, text = _text_buffers(keys)
-        self._slots = self._slots.astype(np.int64, copy=False)  # still empty, if it has to change
-        hashes = allocate(len(keys), np.int64)
+    def _filler_of_integers(self, keys: Array, ids: Array) -> Filler:
+        return lambda row: intern_integers(keys[row:], ids[row:], self._slots, self._known, self.count)
+
+    def _filler_of_texts(self, keys: pa.Array, ids: Array) -> Filler:
+        (offsets, text), is_valid, hashes = _text_buffers(keys), _validity(keys), allocate(len(keys), np.int64)
         hash_texts(offsets, text, hashes)
-        if (needed := int(self._known[self.count]) + len(text)) > len(self._text):
-            self._text = grown(self._text[: self._known[self.count]], needed * 3 // 2)
-        rows, self.count = intern_texts(
-            offsets, text, _validity(keys), hashes, ids, self._slots, self._known, self._text, self.count
-        )
-        return rows
+        self._slots = self._slots.astype(np.int64, copy=False)  # still empty, if it has to change
+
+        def fill(row: int) -> tuple[int, int]:
+            used = self._known[self.count]
+            if (needed := used + offsets[-1] - offsets[row] + _SPARE_BYTES) > len(self._text):
+                self._text = grown(self._text[:used], needed * 3 // 2)
+            rows = offsets[row:], text, is_valid[row:], hashes[row:], ids[row:]
+            return intern_texts(*rows, self._slots, self._known, self._text, self.count)
+
+        return fill
 
     def _grow(self) -> None:
         if self.count >= MAX_ITEMS:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.kernels.itemsets.generators import mark_generators, propose_generators
+from sqlmine.kernels.itemsets.generators import keep_generators, propose_generators
 from sqlmine.mining.data.census import Census
 from sqlmine.mining.data.family import ABSENT, Family, immediate_subsets
 from sqlmine.mining.data.itemsets import empty_itemsets, itemset_table, sizes_of
@@ -15,12 +15,14 @@ from sqlmine.mining.itemsets.frequent import FREQUENT, Frequent
 from sqlmine.mining.itemsets.kind import Gather, Kind, gathering_candidates, producing
 from sqlmine.mining.itemsets.sifting import Counter, sifted
 from sqlmine.mining.itemsets.top import Search
-from sqlmine.mining.runtime.arrays import take
+from sqlmine.mining.runtime.arrays import chunks, take
 from sqlmine.mining.runtime.control import Control
 from sqlmine.mining.runtime.results import Sink
 from sqlmine.mining.runtime.signals import TooManyResults
 from sqlmine.mining.search.request import Request
 from sqlmine.mining.search.sis import Sis
+
+_CHUNK = 1 << 16
 
 
 class _Proposals(Frequent):
@@ -44,9 +46,12 @@ def _generators_among(proposals: pa.Table, census: Census, count: Counter | None
         family.add(immediate_subsets(proposals, lacking))
         family.counts[known:] = count(family.table(known), control)
         family.link(len(proposals))
-    is_generator = np.empty(len(proposals), np.int32)
-    mark_generators(family.members, is_generator)
-    numbers = np.flatnonzero(is_generator).astype(np.int32)
+    return pa.concat_tables(control.map(partial(_generators_in, family), chunks(len(proposals), _CHUNK) or [(0, 0)]))
+
+
+def _generators_in(family: Family, bounds: tuple[int, int]) -> pa.Table:
+    numbers = np.arange(*bounds, dtype=np.int32)
+    numbers = numbers[: keep_generators(family.members, numbers)]
     return itemset_table(family.members.groups[numbers], *family.itemsets(numbers))
 
 

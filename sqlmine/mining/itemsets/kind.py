@@ -13,7 +13,7 @@ from sqlmine.mining.runtime.control import Control
 from sqlmine.mining.runtime.results import Producer, Sink, collect
 from sqlmine.mining.runtime.searching import run_search
 from sqlmine.mining.search.request import Request
-from sqlmine.mining.search.scheduling import plan_tasks
+from sqlmine.mining.search.scheduling import Task, plan_tasks
 from sqlmine.mining.search.searcher import Searcher
 from sqlmine.mining.search.sis import Sis, Vocabulary, make_vocabulary
 
@@ -42,7 +42,8 @@ class Kind(ABC):
         sis.vocabulary.groups["min_count"] = request.min_counts
         # With `top`, each thread has a threshold of its own, and so its own idea of a child's tail.
         tasks = plan_tasks(sis, control.threads, in_turns=False, shares_children=not request.top)
-        run_search(control, tasks, lambda: Searcher(self.kernel, sis, request, control, self.tracks_excluded), sink)
+        new_searcher = partial(Searcher, self.kernel, sis, request, control, self.tracks_excluded)
+        run_search(control, tasks, new_searcher, sink, Task.joined)
 
     def in_memory(self, sis: Sis, partitions: Partitions, census: Census, request: Request, gather: Gather) -> pa.Table:
         return gather(partial(self.search, sis, request, partitions.control))

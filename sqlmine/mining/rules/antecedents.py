@@ -14,7 +14,7 @@ from sqlmine.mining.runtime.control import Control
 from sqlmine.mining.runtime.results import Sink
 from sqlmine.mining.runtime.searching import run_search
 from sqlmine.mining.search.request import Request
-from sqlmine.mining.search.scheduling import plan_tasks
+from sqlmine.mining.search.scheduling import Task, plan_tasks
 from sqlmine.mining.search.searcher import Searcher
 from sqlmine.mining.search.sis import Sis, build_sis, make_vocabulary
 
@@ -60,4 +60,4 @@ def confident_itemsets(
     weights = baskets.having(others).weights - baskets.having(request.containing).weights
     misses = _misses(baskets, weights, vocabulary.items, least_confidence)
     tasks = plan_tasks(sis, control.threads, in_turns=False, shares_children=True)
-    run_search(control, tasks, lambda: _Searcher(misses, sis, request, control), sink)
+    run_search(control, tasks, lambda: _Searcher(misses, sis, request, control), sink, Task.joined)

@@ -76,11 +76,9 @@ def size_of(data: pa.Table | pa.Array) -> int:
     """The bytes of columns of numbers and lists. Arrow's own `nbytes` takes ten times as long."""
     if isinstance(data, pa.Table):
         return sum(size_of(chunk) for column in data.columns for chunk in column.chunks)
-    return (
-        8 * len(data) + size_of(flattened(data))
-        if isinstance(data, pa.LargeListArray)
-        else len(data) * data.type.byte_width
-    )
+    if isinstance(data, pa.LargeListArray):
+        return 8 * len(data) + size_of(flattened(data))
+    return len(data) * data.type.byte_width
 
 
 def starts_of(lengths: Array) -> Array:

@@ -8,6 +8,7 @@ from sqlmine.mining.runtime.arrays import Array
 from sqlmine.mining.search.sis import Sis
 
 _TASKS_PER_THREAD = 48
+_NODES_WORTH_A_THREAD = 1 << 14  # against the most that the rows could give
 _ALL = 2**31
 
 
@@ -23,6 +24,11 @@ class Task(NamedTuple):
     parts: int = 1
     reports_root: bool = True
 
+    def joined(self, following: "Task") -> "Task | None":
+        if self.first_group == following.last_group and self.parts == self.step == 1:
+            return self._replace(lowest=following.lowest)
+        return self._replace(last_group=following.last_group) if self.highest == following.highest == _ALL else None
+
 
 def plan_tasks(sis: Sis, threads: int, in_turns: bool, shares_children: bool) -> list[Task]:
     """Small groups go several to a task, and large ones are split by the children of their root.
@@ -30,7 +36,7 @@ def plan_tasks(sis: Sis, threads: int, in_turns: bool, shares_children: bool) ->
     With `in_turns`, one task per thread takes every so-many-th child, and those tasks must run at the same time.
     With `shares_children`, tasks may split one child, which needs them all to find the same tail for it."""
     groups = sis.vocabulary.groups
-    if threads == 1 or not len(groups):
+    if threads == 1 or not len(groups) or len(sis.weights) << sis.longest < _NODES_WORTH_A_THREAD:
         return [Task(0, len(groups) - 1)]
     work = sis.offsets[groups["end_row"]] - sis.offsets[groups["first_row"]] + 1
     shares = work * (threads * _TASKS_PER_THREAD / work.sum())
