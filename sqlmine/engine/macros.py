@@ -67,25 +67,29 @@ def _sent_columns(function: TableFunction) -> dict[str, str]:
     return sent | {name: f"_sqlmine_sendable(_sqlmine_{name})" for name in sorted_columns(function)}
 
 
-def _sink(function: TableFunction) -> str:
+def _as_sent(function: TableFunction) -> str:
+    return ", ".join(f'{sql} AS "_{name}"' for name, sql in _sent_columns(function).items())
+
+
+def _sending_macros() -> str:
     """Each column costs time for each vector, so those at the end that were left out are not sent."""
-    sent = _sent_columns(function)
-    calls = [f"_sqlmine_sink(_sqlmine_id, {', '.join(list(sent.values())[:end])})" for end in range(len(sent), 1, -1)]
-    cases = (
-        f"WHEN _sqlmine_is_given(_sqlmine_{name}) THEN {call}"
-        for name, call in zip(reversed(sent), calls[:-1], strict=False)
-    )
-    return f"CASE {' '.join(cases)} ELSE {calls[-1]} END"
+    macros = ["CREATE OR REPLACE TEMP MACRO _sqlmine_send_2(_run, _0, _1) AS _sqlmine_sink(_run, _0, _1);"]
+    for count in range(3, max(len(_sent_columns(function)) for function in TABLE_FUNCTIONS.values()) + 1):
+        others = ", ".join(["_run", *(f"_{at}" for at in range(count - 1))])
+        macros.append(
+            f'CREATE OR REPLACE TEMP MACRO _sqlmine_send_{count} ({others}, _last "NULL") AS '
+            f"_sqlmine_send_{count - 1}({others}), ({others}, _last) AS _sqlmine_sink({others}, _last);"
+        )
+    return "\n".join(macros)
 
 
 def reading_macro(function: TableFunction) -> str:
     """What a cluster's worker reads a source with: the columns that the sink would get."""
-    columns = ", ".join(f'{sql} AS "_{name}"' for name, sql in _sent_columns(function).items())
     return (
         f"{_text('reading')} "
         f"CREATE TEMP MACRO _sqlmine_read(source, {', '.join(function.all_of(Expression))}) AS TABLE "
         f"WITH {_source(function, for_worker=True)} {_OWN}sent AS NOT MATERIALIZED ("
-        f"SELECT {columns}, _sqlmine_has_plain_key FROM {_OWN}rows) FROM {_OWN}sent"
+        f"SELECT {_as_sent(function)}, _sqlmine_has_plain_key FROM {_OWN}rows) FROM {_OWN}sent"
     )
 
 
@@ -109,12 +113,12 @@ def _feed_table(name: str, table: TableInput) -> str:
 
 def _feed_source(function: TableFunction, has_cluster: bool) -> str:
     settings = ", ".join(f"'{name}': current_setting('{name}')::VARCHAR" for name in SHARED_SETTINGS)
+    sent = list(_sent_columns(function))
     return _fill(
         "feed_source",
-        sink=_sink(function),
-        types=_each(
-            "first(cast_to_type(NULL, _sqlmine_typed(_sqlmine_{0}))) AS _type_of_{0}", list(_sent_columns(function))[2:]
-        ),
+        sent=_as_sent(function),
+        sink=f"_sqlmine_send_{len(sent)}(_sqlmine_id, {', '.join(f'_{name}' for name in sent)})",
+        types=_each("first(cast_to_type(NULL, _sqlmine_typed(_sqlmine_{0}))) AS _type_of_{0}", sent[2:]),
         run=_fill("run_unless_remote", settings=settings) if has_cluster else f"{_OWN}run",
     )
 
@@ -191,4 +195,5 @@ def macros_for(functions: tuple[str, ...], has_cluster: bool) -> str:
     """The SQL that creates these table functions, and all those that need no job."""
     fetching = map(fetch_macro, dict.fromkeys(FETCHERS[name] for name in functions))
     tables = (table_macro(TABLE_FUNCTIONS[name], has_cluster) for name in functions)
-    return "\n".join([_text("reading"), _text("helpers"), _text("scalars"), _text("names"), *fetching, *tables])
+    shared = map(_text, ("reading", "helpers", "scalars", "names"))
+    return "\n".join([*shared, _sending_macros(), *fetching, *tables])

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -53,9 +53,9 @@ class Run:
         if self._is_cancelled:
             raise Stopped
 
-    def sink(self, *columns: pa.ChunkedArray) -> None:
+    def sink(self, columns: Sequence[pa.ChunkedArray]) -> None:
         self.control.account.last_wanted = time.monotonic()
-        self.intake.add(*(columns[at] for at in self.arguments.sent_positions))
+        self.intake.add([columns[at] for at in self.arguments.sent_positions])
 
     def keep(self, name: str, rows: pa.Array) -> None:
         with self._lock:

@@ -146,7 +146,7 @@ def _receipt(rows: int) -> pa.Table:
 @_udf("TINYINT")
 def sink(*columns: Column) -> pa.Table:
     run = _run(columns[0])
-    run.sink(*columns[1:])
+    run.sink(columns[1:])
     if run.intake.rows and not hasattr(_thread, "is_kept"):
         _keep_thread_state()
     return _receipt(len(columns[0]))

@@ -3,5 +3,5 @@ ${own}source_fed AS (
     SELECT count(*) + count(CASE WHEN $sink IS NULL THEN error(_sqlmine_failure(0)) END) AS _source_rows,
            first(cast_to_type(NULL, _sqlmine_item)) AS _item_type, $types
            first(_sqlmine_group_type) AS _group_type
-    FROM ${own}rows, $run
+    FROM (SELECT $sent, * FROM ${own}rows), $run
 ),

@@ -5,7 +5,9 @@
 CREATE OR REPLACE TEMP MACRO _sqlmine_typed(_value "NULL") AS NULL::INTEGER, (_value) AS _value;
 
 -- Values travel to Python as integers if they are integers, and otherwise as text, which DuckDB can cast back.
-CREATE OR REPLACE TEMP MACRO _sqlmine_sendable(_value BIGINT) AS _value, (_value) AS _value::VARCHAR;
+CREATE OR REPLACE TEMP MACRO _sqlmine_integer_or_text(_value BIGINT) AS _value, (_value) AS _value::VARCHAR;
+-- Beside an overload for BIGINT, one for a bare NULL would never be picked.
+CREATE OR REPLACE TEMP MACRO _sqlmine_sendable(_value "NULL") AS NULL, (_value) AS _sqlmine_integer_or_text(_value);
 CREATE OR REPLACE TEMP MACRO _sqlmine_sendable_list(_list BIGINT[]) AS _list, (_list) AS _list::VARCHAR[];
 
 -- Whether an argument was given: one that was left out is a bare NULL.

@@ -49,7 +49,10 @@ def _copy_rows(rows: Rows, tids: View, n_tids: int, lowest: int, gathered: Gathe
         if at + 2 * _AHEAD < n_tids:
             prefetch(rows.starts, tids[at + 2 * _AHEAD])
             prefetch(rows.weights, tids[at + 2 * _AHEAD])
-            prefetch(rows.items, rows.starts[tids[at + _AHEAD]])
+            first, end = rows.starts[tids[at + _AHEAD]], rows.starts[tids[at + _AHEAD] + 1]
+            prefetch(rows.items, first)
+            prefetch(rows.items, (first + end + INT_LANES) >> 1)
+            prefetch(rows.items, end + INT_LANES - 1)  # as far as the last vector may reach
         start, end, weight = int(rows.starts[tids[at]]), rows.starts[tids[at] + 1], rows.weights[tids[at]]
         if filled + end - start > room:
             gathered.sizes.asked = filled * n_tids // (at + 1) + end - start + 2 * SLACK

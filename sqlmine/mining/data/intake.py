@@ -40,7 +40,7 @@ class Intake:
         """`names` are the columns that will come: the basket key, the item, and any others."""
         self.encoder, self.rows = Encoder(carried), 0
         self._control, self._names, self._partitions = control, names, partitions
-        self._batcher: Batcher[tuple[pa.ChunkedArray, ...]] = Batcher(self._encode)
+        self._batcher: Batcher[list[pa.ChunkedArray]] = Batcher(self._encode)
         self._coding_lock, self._storing_lock = threading.Lock(), threading.Lock()
         self._kept, self._claimed_bytes = Rows(), 0
         self._spool: Spool | None = control.spool() if (partitions or 1) > 1 or control.executor else None
@@ -48,7 +48,7 @@ class Intake:
         self._loss: LimitError | None = None
         self._buckets: list[list[Piece]] = [[] for _ in range(partitions or _BUCKETS)]
 
-    def add(self, *columns: pa.ChunkedArray) -> None:
+    def add(self, columns: list[pa.ChunkedArray]) -> None:
         self._batcher.add(columns)
 
     def finish(self) -> None:
@@ -71,7 +71,7 @@ class Intake:
                     raise
             self._kept = Rows()
 
-    def _encode(self, pending: list[tuple[pa.ChunkedArray, ...]]) -> None:
+    def _encode(self, pending: list[list[pa.ChunkedArray]]) -> None:
         self._control.check()
         columns = [pa.concat_arrays(list(map(whole, pieces))) for pieces in zip(*pending, strict=True)]
         pending.clear()

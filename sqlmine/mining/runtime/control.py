@@ -1,11 +1,12 @@
 """What one call may use (threads, memory, disk, a cluster), and how it reports progress and is stopped."""
 
+import ctypes
 import threading
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -136,4 +137,6 @@ class Control:
 def return_free_memory() -> None:
     """Allocators keep freed memory for reuse, which after large work would look like a leak, and count as one."""
     pa.default_memory_pool().release_unused()
-    pa.system_memory_pool().release_unused()
+    # Not the system pool's method: on any pool, PyArrow releases the default one.
+    with suppress(AttributeError, TypeError):  # only glibc has it
+        ctypes.CDLL(None).malloc_trim(0)
