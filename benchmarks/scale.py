@@ -67,7 +67,7 @@ def larger_than_memory(bench: Bench, targets: Targets) -> None:
 
 def _cost(outcome: Outcome) -> str:
     above_base = megabytes(outcome.peak_memory - outcome.base_memory)
-    return f"{time_of(outcome)}, {above_base}, {outcome.facts.get('passes', 0):.0f} passes"
+    return f"{time_of(outcome)}, {above_base}, {outcome.facts.get('passes', 0):.1f} passes"
 
 
 def baskets_that_rarely_merge(bench: Bench, data: str, copies: int) -> None:

@@ -209,7 +209,9 @@ for _fetcher in FETCHERS.values():
 def facts(session: Column) -> pa.Array:
     control = numbered_session(session[0].as_py()).latest
     known = {"partitions": 1, "passes": 1} | dict(control.facts) if control else {}
-    return pa.array([[{"name": name, "value": float(known.get(name, 0))} for name in _FACTS if known]] * len(session))
+    return pa.array(
+        [[{"name": name, "value": round(float(known.get(name, 0)), 6)} for name in _FACTS if known]] * len(session)
+    )
 
 
 @shielded

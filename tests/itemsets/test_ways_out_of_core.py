@@ -2,6 +2,7 @@
 
 import random
 
+import numpy as np
 import pytest
 from support import (
     MINING_FUNCTIONS,
@@ -13,7 +14,8 @@ from support import (
     scalar,
 )
 
-from sqlmine.mining.itemsets import condensed, miner
+from sqlmine.mining.data import shards, sieve
+from sqlmine.mining.itemsets import condensed, dfisp, miner
 from sqlmine.mining.rules import association
 from sqlmine.mining.runtime import results
 from sqlmine.mining.runtime.control import Control
@@ -85,6 +87,23 @@ def test_a_large_table_is_searched_without_the_rarer_items(con, monkeypatch, fun
     monkeypatch.setattr(condensed.Condensed, "_unsubsumed", lambda *given: struck.append(1) or unsubsumed(*given))
     assert assert_matches_definition(con, function, baskets, min_count=2, **options) > 100
     assert struck
+
+
+@pytest.mark.parametrize("function", MINING_FUNCTIONS)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sieve_keeps_rows_out_of_the_shards_and_changes_no_result(con, monkeypatch, seed, function):
+    rng, sieves = random.Random(seed), []
+    baskets = [{int(60 * rng.random() ** 2) for _ in range(rng.randrange(14))} for _ in range(400)]
+    create_sales(con, [[f"item {item}" for item in basket] for basket in baskets + baskets[:40]])
+    options = {"min_count": 9} | [{}, {"excluding": ["item 0"]}, {"containing": ["item 0"]}][seed]
+    options = {"min_count": 9 + seed} if function == "nonderivable_itemsets" else options
+    monkeypatch.setattr(miner, "SMALL_BYTES", 0)
+    expected = mine(con, function, **options)
+    monkeypatch.setattr(Control, "input_bytes", 14_000)
+    monkeypatch.setattr(dfisp, "LEAST_LOCAL_COUNT", 10**6)
+    monkeypatch.setattr(shards, "sieve_for", lambda *given: sieves.append(sieve.sieve_for(*given)) or sieves[-1])
+    assert mine(con, function, partitions=3, **options) == expected != []
+    assert 0.02 < np.unpackbits(sieves[0].view(np.uint8)).mean() < 0.6
 
 
 def test_closed_itemsets_do_not_need_the_frequent_ones_to_fit(con, cramped):

@@ -98,18 +98,3 @@ def list_positions(starts: LongsIn, ends: LongsIn, positions: Longs) -> None:
         at = starts[number]
         while at < ends[number]:
             out[filled], filled, at = at, filled + 1, at + 1
-
-
-@kernel
-def sum_later_rows(offsets: LongsIn, ranks: IntsIn, counts_earlier: bool, sums: Longs) -> None:
-    """For each row, add to the sum of its rank the rows of its basket with that rank or a later one, or else all.
-
-    Rows of rank -1 are left out. A long basket is estimated from some of its rows."""
-    for basket in range(len(offsets) - 1):
-        start, end = offsets[basket], offsets[basket + 1]
-        stride = (end - start) // 16 + 1
-        for at in range(start, end):
-            if ranks[at] >= 0:
-                lowest = 0 if counts_earlier else ranks[at]
-                for other in range(start + (at - start) % stride, end, stride):
-                    sums[ranks[at]] += stride * (ranks[other] >= lowest)

@@ -22,6 +22,7 @@ IntsIn = Annotated[NDArray[np.int32], types.Array(types.int32, 1, "C", readonly=
 LongsIn = Annotated[NDArray[np.int64], types.Array(types.int64, 1, "C", readonly=True)]
 DoublesIn = Annotated[NDArray[np.float64], types.Array(types.float64, 1, "C", readonly=True)]
 Bytes = Annotated[NDArray[np.uint8], types.uint8[::1]]
+Shorts = Annotated[NDArray[np.uint16], types.uint16[::1]]
 Ints = Annotated[NDArray[np.int32], types.int32[::1]]
 Longs = Annotated[NDArray[np.int64], types.int64[::1]]
 Doubles = Annotated[NDArray[np.float64], types.float64[::1]]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.kernels.data.baskets import list_positions, weigh_by_items
+from sqlmine.kernels.data.baskets import list_positions, scatter, tally, weigh_by_items
 from sqlmine.mining.runtime.arrays import (
     Array,
     allocate,
@@ -24,6 +24,15 @@ from sqlmine.mining.runtime.arrays import (
 
 # The peak, from rows through baskets to SIS with its tidlists.
 BYTES_PER_ROW, BYTES_PER_BASKET = 16, 56
+
+
+def grouped(keys: Array, values: Array, n_keys: int) -> tuple[Array, Array]:
+    """A stable counting sort. Returns where each key's values start, and the values."""
+    lengths, ordered = np.zeros(n_keys, np.int64), allocate(len(values), np.int32)
+    tally(keys, lengths)
+    starts = starts_of(lengths)
+    scatter(keys, values, starts[:-1].copy(), ordered)
+    return starts, ordered
 
 
 @dataclass(frozen=True)
@@ -80,11 +89,16 @@ class Baskets:
         cuts = np.searchsorted(self.offsets, np.linspace(0, len(self.items), count + 1)[1:-1]).tolist()
         return [self.slice(first, end) for first, end in zip([0, *cuts], [*cuts, len(self)], strict=True)]
 
-    def excerpt(self, numbers: Array, starts: Array, ends: Array) -> "Baskets":
-        """Copy the baskets with these ascending numbers, each from `starts` to `ends` in `items`."""
+    def excerpt(self, numbers: Array) -> "Baskets":
+        """Copy the baskets with these ascending numbers."""
+        starts, ends = self.offsets[numbers], self.offsets[numbers + 1]
         offsets = starts_of(ends - starts)
         positions = allocate(offsets[-1], np.int64)
         list_positions(starts, ends, positions)
+        return self.with_rows(numbers, offsets, positions)
+
+    def with_rows(self, numbers: Array, offsets: Array, positions: Array) -> "Baskets":
+        """The same, but each with just the rows that `offsets` and `positions` list for it."""
         return Baskets(
             offsets,
             self.items.take(positions),

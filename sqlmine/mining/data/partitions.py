@@ -71,14 +71,16 @@ class Partitions:
         self.control.facts["passes"] += 1
         shared = self.n_groups, self.n_items, split, arguments
         by_part = site_of(self.control).split(stage, _split, self.in_parts().parts, outputs, *shared)
+        return_free_memory()
         return [[pieces[output] for pieces in by_part] for output in range(outputs)]
 
     def _pass(
         self, stage: str, task: Callable[..., Any], parts: Sequence[Part], shared: tuple, at_once: int | None = None
     ) -> Iterator[Any]:
-        self.control.facts["passes"] += 1
         outcomes = site_of(self.control).map(task, parts, *shared, at_once=at_once)
-        yield from self.control.tracking(stage, outcomes, len(parts))
+        for outcome in self.control.tracking(stage, outcomes, len(parts)):
+            self.control.facts["passes"] += 1 / len(parts)  # a pass may be given up
+            yield outcome
         return_free_memory()
 
 
@@ -94,6 +96,7 @@ def _visit_whole(
     numbered: Part, n_groups: int, n_items: int, control: Control, task: Callable[..., Outcome], arguments: tuple
 ) -> Outcome:
     number, parts = numbered
+    return_free_memory()  # what the last task left
     if len(parts) == 1:
         return task(Partitions.holding(_baskets_of(parts[0], n_groups, n_items), control), number, *arguments)
     return task(Partitions(parts, n_groups, n_items, control), number, *arguments)

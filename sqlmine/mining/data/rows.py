@@ -1,6 +1,7 @@
 """Rows in any order, and how they become baskets."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +9,7 @@ import pyarrow as pa
 from sqlmine.errors import LimitError
 from sqlmine.kernels.data.baskets import recode_distinct, scatter, tally
 from sqlmine.limits import MAX_BASKET_LENGTH
-from sqlmine.mining.data.baskets import BYTES_PER_BASKET, BYTES_PER_ROW, Baskets
+from sqlmine.mining.data.baskets import BYTES_PER_BASKET, BYTES_PER_ROW, Baskets, grouped
 from sqlmine.mining.data.columns import Coding, Disagreement, one_value_each
 from sqlmine.mining.data.interner import Interner, hashes_of
 from sqlmine.mining.runtime.arrays import (
@@ -154,12 +155,9 @@ def split_by_basket(rows: pa.RecordBatch, buckets: int, hash_bits: int = 32) -> 
     hashes &= 0xFFFF
     hashes *= buckets
     hashes >>= 16
-    bucket_of, order, lengths = hashes.astype(np.int32), np.empty(len(rows), np.int32), np.zeros(buckets, np.int64)
-    tally(bucket_of, lengths)
-    starts = starts_of(lengths)
-    scatter(bucket_of, np.arange(len(rows), dtype=np.int32), starts[:-1].copy(), order)
+    starts, order = grouped(hashes.astype(np.int32), np.arange(len(rows), dtype=np.int32), buckets)
     rows = take(rows.set_column(0, "basket", _narrowed(keys)), order)
-    return [rows.slice(start, length) for start, length in zip(starts.tolist(), lengths.tolist(), strict=False)]
+    return [rows.slice(start, end - start) for start, end in pairwise(starts.tolist())]
 
 
 def as_one_batch(tables: list[pa.Table]) -> pa.RecordBatch:

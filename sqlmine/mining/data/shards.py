@@ -9,19 +9,21 @@ from math import ceil, exp
 
 import numpy as np
 
-from sqlmine.kernels.data.baskets import sum_later_rows
-from sqlmine.mining.data.baskets import BYTES_PER_BASKET, BYTES_PER_ROW, Baskets
+from sqlmine.kernels.data.shards import list_partners, sum_partners
+from sqlmine.mining.data.baskets import BYTES_PER_BASKET, BYTES_PER_ROW, Baskets, grouped
 from sqlmine.mining.data.census import Selection
 from sqlmine.mining.data.partitions import Partitions
-from sqlmine.mining.runtime.arrays import Array, chunks, owners
+from sqlmine.mining.data.sieve import ALL_PAIRS, Ranking, sieve_for
+from sqlmine.mining.runtime.arrays import Array, allocate, chunks, owners
 from sqlmine.mining.runtime.control import Control
 from sqlmine.mining.runtime.sites import Part, site_of
 from sqlmine.mining.runtime.spool import Piece
 
 Shard = list[Part]  # for `Partitions.map_whole`
-_SHARD_BITS, _POSITION_BITS = 13, 20  # of a row's sort key
 _MOST_SHARDS = 1 << 10  # a shard that is then too large is split again
 _ROW_BYTES = BYTES_PER_ROW + BYTES_PER_BASKET // 8  # for itemsets, in baskets of eight
+_ANCHORED_ROW_BYTES = 3 * _ROW_BYTES // 2  # the search copies an anchor's baskets, which may be all of its shard
+_PAIRS_PER_SHARD_ROW = 16  # hashing so many pairs takes as long as writing, reading and indexing one row
 
 
 def _task_rows(control: Control, row_bytes: int) -> int:
@@ -53,7 +55,7 @@ def group_shards(partitions: Partitions, rows: Array, row_bytes: int = _ROW_BYTE
 def _split_by_group(baskets: Baskets, is_wanted: Array, bounds: Array) -> Iterator[Baskets]:
     numbers = np.flatnonzero(is_wanted[owners(baskets.groups)])
     for own in np.split(numbers, np.searchsorted(numbers, baskets.groups[bounds[1:-1]])):
-        yield baskets.excerpt(own, baskets.offsets[own], baskets.offsets[own + 1])
+        yield baskets.excerpt(own)
 
 
 def item_shards(
@@ -62,32 +64,38 @@ def item_shards(
     others: Array,
     selection: Selection,
     keeps_rarer: bool = False,
-    row_bytes: int = _ROW_BYTES,
+    row_bytes: int = _ANCHORED_ROW_BYTES,
+    min_count: int = 1,
 ) -> tuple[list[Shard], list[Array]]:
     """Cut `anchors`, which are in the order of the search, into ranges. Return each range's shard, and the ranges.
 
     A shard's baskets are those of the selection. They keep the items of its range, of later ranges and of `others`,
-    and with `keeps_rarer` those of earlier ranges too. Two or more anchors give two or more shards."""
-    ranks = np.full(partitions.n_items, -1, np.int32)
-    ranks[others], ranks[anchors] = len(anchors), np.arange(len(anchors))
-    sampled, samples = partitions.sample(_measure, selection, ranks, len(anchors), keeps_rarer)
-    firsts, sizes = _ranges(sampled[0] * samples, sampled[1] * samples, partitions.control, row_bytes)
-    shard_of = np.where(ranks < 0, -1, np.searchsorted([*firsts, len(anchors)], ranks, "right") - 1)
-    pieces = partitions.shuffle(
-        "sharding by item", _split_by_item, len(firsts), selection, shard_of, len(firsts), keeps_rarer
-    )
-    shards = [_as_shard(own, rows, partitions.control, row_bytes) for own, rows in zip(pieces, sizes, strict=True)]
+    and with `keeps_rarer` those of earlier ranges too. A later item may be dropped from a basket if its pair with each
+    of the anchors there is under `min_count`. Two or more anchors give two or more shards."""
+    ranking, control = Ranking.of(anchors, others, partitions.n_items, selection), partitions.control
+
+    def measured(sieve: Array) -> Array:
+        sampled, samples = partitions.sample(_measure, ranking, sieve, keeps_rarer)
+        return sampled * samples
+
+    alone, at_most = measured(sieve := ALL_PAIRS)
+    firsts, sizes = _ranges(alone, at_most, control, row_bytes)
+    if sum(sizes) > max(2 * at_most[0], alone.sum() / _PAIRS_PER_SHARD_ROW):
+        sieve = sieve_for(partitions, ranking, alone.sum(), min_count)
+        firsts, sizes = _ranges(*measured(sieve), control, row_bytes)
+    bounds = np.array([*firsts, len(anchors)])
+    pieces = partitions.shuffle("sharding by item", _split_by_item, len(firsts), ranking, bounds, sieve, keeps_rarer)
+    shards = [_as_shard(own, rows, control, row_bytes) for own, rows in zip(pieces, sizes, strict=True)]
     return shards, np.split(anchors, firsts[1:])
 
 
-def _measure(baskets: Baskets, selection: Selection, ranks: Array, n_anchors: int, keeps_rarer: bool) -> Array:
+def _measure(baskets: Baskets, ranking: Ranking, sieve: Array, keeps_rarer: bool) -> Array:
     """For each anchor: the rows that its shard would have alone, and the most that a shard starting at it can have."""
-    baskets, row_ranks = selection.of(baskets), ranks[baskets.items]
-    row_ranks[baskets.weights[owners(baskets.offsets)] == 0] = -1
-    alone = np.zeros(n_anchors + 1, np.int64)
-    sum_later_rows(baskets.offsets, row_ranks, keeps_rarer, alone)
-    at_most = np.cumsum(np.bincount(row_ranks[row_ranks >= 0], minlength=n_anchors + 1)[::-1])[::-1]
-    return np.array([alone, np.full_like(at_most, at_most[0]) if keeps_rarer else at_most], float)[:, :-1]
+    baskets, ranks = ranking.sorted(baskets)
+    alone = np.zeros(len(ranking.ranks), np.int64)
+    sum_partners(baskets.offsets, ranks, sieve, keeps_rarer, alone)
+    at_most = np.cumsum(np.bincount(ranks, minlength=len(alone))[::-1])[::-1]
+    return np.array([alone, np.full_like(at_most, at_most[0]) if keeps_rarer else at_most], float)[:, : ranking.anchors]
 
 
 def _ranges(alone: Array, at_most: Array, control: Control, row_bytes: int) -> tuple[list[int], list[float]]:
@@ -107,28 +115,19 @@ def _ranges(alone: Array, at_most: Array, control: Control, row_bytes: int) -> t
 
 
 def _split_by_item(
-    baskets: Baskets, selection: Selection, shard_of: Array, shards: int, keeps_rarer: bool
+    baskets: Baskets, ranking: Ranking, bounds: Array, sieve: Array, keeps_rarer: bool
 ) -> Iterator[Baskets]:
-    """With a basket's rows sorted by shard, its part in each shard is a suffix."""
-    baskets, row_shards = _sorted_by_shard(selection.of(baskets), shard_of)
-    row_baskets = owners(baskets.offsets)
+    """With a basket's rows sorted by rank, its part in each shard comes from a suffix."""
+    (baskets, ranks), shards = ranking.sorted(baskets), len(bounds) - 1
+    shard_of = np.repeat(np.arange(shards + 1, dtype=np.int32), np.diff(bounds, append=len(ranking.ranks)))
+    row_shards, row_baskets = shard_of[ranks], owners(baskets.offsets)
     is_first = (np.diff(row_shards, prepend=-1) != 0) | (np.diff(row_baskets, prepend=-1) != 0)
-    starts = np.flatnonzero(is_first & (row_shards < shards))
-    starts = starts[np.argsort(row_shards[starts], kind="stable")]
-    for own in np.split(starts, np.searchsorted(row_shards[starts], np.arange(1, shards))):
-        numbers = row_baskets[own]
-        yield baskets.excerpt(numbers, baskets.offsets[numbers] if keeps_rarer else own, baskets.offsets[numbers + 1])
-
-
-def _sorted_by_shard(baskets: Baskets, shard_of: Array) -> tuple[Baskets, Array]:
-    """Drop the rows that no shard takes, and sort each basket's others. Returns each row's shard too."""
-    row_baskets, row_shards = owners(baskets.offsets).astype(np.int64), shard_of[baskets.items]
-    keys = (row_baskets << _SHARD_BITS | row_shards) << _POSITION_BITS
-    keys |= np.arange(len(keys)) - baskets.offsets[row_baskets]
-    keys = np.sort(keys[(row_shards >= 0) & (baskets.weights[row_baskets] > 0)])
-    row_baskets = keys >> _SHARD_BITS + _POSITION_BITS
-    rows = baskets.offsets[row_baskets] + (keys & (1 << _POSITION_BITS) - 1)
-    items, by_row = baskets.items[rows], {name: values[rows] for name, values in baskets.by_row.items()}
-    offsets = np.searchsorted(row_baskets, np.arange(len(baskets) + 1))
-    ordered = Baskets(offsets, items, baskets.weights, baskets.groups, baskets.n_items, by_row, baskets.by_basket)
-    return ordered, shard_of[items].astype(np.int16)
+    starts = np.flatnonzero(is_first).astype(np.int32)
+    (cuts, starts), rows = grouped(row_shards[starts], starts, shards + 1), allocate(len(ranks), np.int64)
+    for shard, own in enumerate(np.split(starts, cuts[1:-1])[:shards]):
+        numbers, offsets = row_baskets[own], np.empty(len(own) + 1, np.int64)
+        if keeps_rarer:
+            yield baskets.excerpt(numbers)
+        else:
+            list_partners(ranks, own, baskets.offsets[numbers + 1], bounds[shard + 1], sieve, offsets, rows)
+            yield baskets.with_rows(numbers, offsets, rows[: offsets[-1]])

@@ -37,9 +37,9 @@ class ByItem:
         others = np.setdiff1d(np.flatnonzero((totals > 0) & (keeps_excluded | ~is_excluded)), anchors)
         self.ranks = np.full(n_items, len(anchors), np.int32)  # by item: the order in which shards drop them
         self.ranks[anchors] = np.arange(len(anchors))
-        self._partitions = partitions
+        self._partitions, least = partitions, int(request.min_counts.min())
         self._shards, self._ranges = (
-            item_shards(partitions, anchors, others, census.selection) if len(anchors) else ([], [])
+            item_shards(partitions, anchors, others, census.selection, min_count=least) if len(anchors) else ([], [])
         )
 
     def search(self, kind: Kind, request: Request, sink: Sink) -> None:

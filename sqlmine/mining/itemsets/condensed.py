@@ -80,6 +80,7 @@ class Condensed(Kind):
             witnesses(strike)
         else:
             control.each(partial(strike, ()), found.to_batches(1 << 16))
+        del strike  # and with it the index
         return take(found, is_struck == 0)
 
     def _strike(self, candidates: Family, ranks: Array, is_struck: Array, place: Place, witnesses: pa.Table) -> None:

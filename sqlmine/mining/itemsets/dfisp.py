@@ -55,7 +55,8 @@ class Dfisp:
     def _proposals(self, kind: Kind, request: Request) -> Iterator[pa.Table]:
         census, control = self.census, self.partitions.control
         is_frequent = flags(census.items[census.is_frequent(request.min_counts)], self.partitions.n_items)
-        arguments = kind, replace(request, is_streamed=False), census.selected, is_frequent, control.candidate_bytes
+        max_bytes = control.candidate_bytes // 2  # indexed, they take twice the room
+        arguments = kind, replace(request, is_streamed=False), census.selected, is_frequent, max_bytes
         # A bundle is read at once, unless its infrequent items would take too much room.
         is_lean = census.counts.sum() < 1.3 * census.frequent_rows(request.min_counts).sum()
         bundles = [[list(chain(*bundle))] for bundle in self.bundles] if is_lean else self.bundles
@@ -70,7 +71,7 @@ class Dfisp:
             candidates.counts[numbers] += to_numpy(proposed["count"])
             proposers = np.append(proposers, np.zeros(len(candidates) - len(proposers), np.int32))
             proposers[numbers] += 1
-            check_size(candidates.nbytes, 3 * control.candidate_bytes)
+            check_size(candidates.nbytes, control.candidate_bytes)
         table, is_partial = candidates.table(), proposers < len(self.bundles)
         control.facts["candidates"] += len(table)
         if is_partial.any():

@@ -9,9 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.kernels.data.baskets import scatter, tally
 from sqlmine.kernels.matching.containment import ALL_KEYS, BLOCK, Blocks, Patterns, count_patterns
-from sqlmine.mining.data.baskets import Baskets
+from sqlmine.mining.data.baskets import Baskets, grouped
 from sqlmine.mining.data.interner import Interner
 from sqlmine.mining.data.itemsets import places_in_groups, sizes_of
 from sqlmine.mining.data.partitions import Partitions
@@ -83,10 +82,7 @@ def _blocks(baskets: Baskets, plan: _Plan) -> Blocks:
     if plan.key_slots is None:
         members, starts, weights, groups = _dealt(np.arange(len(baskets)), baskets.weights, baskets.groups)
         return Blocks(members, starts, weights, np.full(len(groups), ALL_KEYS), groups * len(plan.numbers))
-    slots, lengths = plan.key_slots[baskets.items], np.zeros(len(plan.patterns.keyed) - 1, np.int64)
-    tally(slots, lengths)
-    bounds, holders = starts_of(lengths), np.empty(len(slots), np.int32)
-    scatter(slots, owners(baskets.offsets), bounds[:-1].copy(), holders)
+    bounds, holders = grouped(plan.key_slots[baskets.items], owners(baskets.offsets), len(plan.patterns.keyed) - 1)
     members, starts, weights, keys = _dealt(
         holders[bounds[1] :].astype(np.int64), baskets.weights, bounds[1:] - bounds[1]
     )

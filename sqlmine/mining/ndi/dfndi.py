@@ -198,7 +198,8 @@ class Nonderivable(Kind):
             def count_own(itemsets: pa.Array, group: int = group) -> Array:
                 return count(table_of(group=np.full(len(itemsets), group, np.int32), itemset=itemsets))
 
-            for itemsets, found, *bounds in levelwise_ndi(levels, own_pairs, int(request.min_counts[group]), count_own):
+            min_count, is_cheap = int(request.min_counts[group]), count.func is _look_up
+            for itemsets, found, *bounds in levelwise_ndi(levels, own_pairs, min_count, count_own, is_cheap):
                 yield with_bounds(itemset_table(np.full(len(found), group), itemsets, found), *bounds)
 
 

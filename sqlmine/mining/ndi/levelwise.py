@@ -137,11 +137,15 @@ class Levels:
 
 
 def levelwise_ndi(
-    levels: Levels, pairs: Array, min_count: int, count: Callable[[pa.Array], Array]
+    levels: Levels, pairs: Array, min_count: int, count: Callable[[pa.Array], Array], is_count_cheap: bool
 ) -> Iterator[tuple[pa.Array, Array, Array, Array]]:
-    """Yield the non-derivable itemsets of each size from 2 up, with counts and bounds, given the frequent pairs."""
+    """Yield the non-derivable itemsets of each size from 2 up, with counts and bounds, given the frequent pairs.
+
+    Unless it is cheap, `count` is called once for each size."""
 
     def undecided(candidates: Candidates) -> tuple[Candidates, Array, Array]:
+        if is_count_cheap:
+            candidates = candidates[count(candidates.itemsets) >= min_count]
         deduced = levels.bounds(candidates.links)
         is_open = (deduced.lower < deduced.upper) & (deduced.upper >= min_count)
         return candidates[is_open], np.column_stack(deduced[:4])[is_open], is_open

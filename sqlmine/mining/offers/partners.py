@@ -10,9 +10,8 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.kernels.data.baskets import scatter
 from sqlmine.kernels.offers.partners import Chosen, Index, Pairs, Scoring, choose_partners, count_pairs
-from sqlmine.mining.data.baskets import Baskets
+from sqlmine.mining.data.baskets import Baskets, grouped
 from sqlmine.mining.data.census import Census, Selection, take_census
 from sqlmine.mining.data.itemsets import places_in_groups, same_size_lists
 from sqlmine.mining.data.partitions import Partitions
@@ -22,7 +21,6 @@ from sqlmine.mining.runtime.arrays import (
     flags,
     owners,
     pair,
-    starts_of,
     table_of,
     take,
     to_numpy,
@@ -129,12 +127,10 @@ def _partners_of(partitions: Partitions, items: Array, ranking: Ranking) -> pa.T
 
 def _index(baskets: Baskets, ranking: Ranking, control: Control) -> Index:
     if not baskets.weights.all():
-        counted = np.flatnonzero(baskets.weights)
-        baskets = baskets.excerpt(counted, baskets.offsets[counted], baskets.offsets[counted + 1])
-    entries, holders = ranking.entries_of(baskets), control.allocate(len(baskets.items), np.int32)
-    control.claim(entries.nbytes, entries)
-    starts = starts_of(np.bincount(entries, minlength=len(ranking.keys)))
-    scatter(entries, owners(baskets.offsets), starts.copy(), holders)
+        baskets = baskets.excerpt(np.flatnonzero(baskets.weights))
+    entries = ranking.entries_of(baskets)
+    control.claim(2 * entries.nbytes, entries)
+    starts, holders = grouped(entries, owners(baskets.offsets), len(ranking.keys))
     return Index(writable(baskets.offsets), entries, writable(baskets.weights), starts, holders)
 
 

@@ -25,7 +25,10 @@ def to_arrow(values: Array) -> pa.Array:
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     if not isinstance(column, pa.ChunkedArray):
         return column
-    return column.chunk(0) if column.num_chunks == 1 else pa.concat_arrays(column.chunks or [pa.nulls(0, column.type)])
+    if column.num_chunks == 1:
+        return column.chunk(0)
+    # Arrow's own pool keeps what each thread has freed, out of the reach of `return_free_memory`.
+    return pa.concat_arrays(column.chunks or [pa.nulls(0, column.type)], pa.system_memory_pool())
 
 
 def to_numpy(column: pa.Array | pa.ChunkedArray) -> Array:

@@ -91,8 +91,19 @@ class Control:
                 self.check()
                 yield function(task)
             return
+        has_failed = threading.Event()
+
+        def unless_failed(task: Task) -> Outcome:
+            if has_failed.is_set():
+                raise Stopped  # unseen: the task that failed comes before it
+            try:
+                return function(task)
+            except BaseException:
+                has_failed.set()
+                raise
+
         with ThreadPoolExecutor(threads, "sqlmine") as pool:
-            yield from self.in_order((pool.submit(function, task) for task in tasks), threads + 1)
+            yield from self.in_order((pool.submit(unless_failed, task) for task in tasks), threads + 1)
 
     def each(self, function: Callable[[Task], object], tasks: Iterable[Task]) -> None:
         """Call `function` on our threads, for its effect."""

@@ -9,9 +9,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO, TypeAlias
 
+import numpy as np
 import pyarrow as pa
 
 from sqlmine.errors import LimitError
+from sqlmine.mining.runtime.arrays import allocate
 from sqlmine.mining.runtime.budget import Budget
 
 
@@ -95,11 +97,11 @@ class Spool:
         return Spooled(self, start, message.size, batch.schema)
 
     def read(self, start: int, size: int) -> pa.Buffer:
-        message = pa.allocate_buffer(size)
+        message = allocate(size, np.uint8)
         with self._lock, self._naming_the_cause():
             self._file.seek(start)
-            self._file.readinto(memoryview(message))  # type: ignore[attr-defined]
-        return message
+            self._file.readinto(message.data)  # type: ignore[attr-defined]
+        return pa.py_buffer(message)
 
 
 @dataclass(frozen=True, slots=True)

@@ -43,8 +43,7 @@ def _useful_rows(baskets: Baskets, is_useful: Array) -> pa.RecordBatch:
     is_kept = is_useful[baskets.items]
     offsets, by_row = starts_of(sums_between(is_kept, baskets.offsets)), {TIME: baskets.by_row[TIME][is_kept]}
     kept = replace(baskets, offsets=offsets, items=baskets.items[is_kept], by_row=by_row)
-    customers = np.flatnonzero(np.diff(offsets))
-    return kept.excerpt(customers, offsets[customers], offsets[customers + 1]).to_batch()
+    return kept.excerpt(np.flatnonzero(np.diff(offsets))).to_batch()
 
 
 def _in_one_piece(partitions: Partitions, is_useful: Array) -> Baskets:
