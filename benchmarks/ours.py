@@ -62,7 +62,7 @@ def _prepare_sql(query: str, tables: dict[str, Path | str], answer: str, config:
 
 
 def time_on_cluster(query: str, warm_up: str, workers: int, **config) -> Outcome:
-    """Time a query on one-thread workers. The scheduler runs in the caller's process, and counts as its work."""
+    """Time a query on one-thread workers. They and the scheduler are processes of their own."""
     return measure(partial(_prepare_cluster, query, warm_up, workers, config), runs=1)
 
 
@@ -71,10 +71,11 @@ def _bytes_read() -> int:
 
 
 def _prepare_cluster(query: str, warm_up: str, workers: int, config: dict) -> Trial:
-    from distributed import Client, LocalCluster
+    from distributed import Client, SubprocessCluster
 
     settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    client = Client(LocalCluster(n_workers=workers, **settings))
+    client = Client(cluster := SubprocessCluster(n_workers=workers, **settings))
+    client.wait_for_workers(workers)
     con = sqlmine.connect(config={"threads": THREADS} | config, executor=client)
     con.execute(f"SET enable_progress_bar = false; SELECT count(*) {warm_up}").fetchall()
 
@@ -84,7 +85,12 @@ def _prepare_cluster(query: str, warm_up: str, workers: int, config: dict) -> Tr
         share = (time.process_time() - busy) / (time.perf_counter() - began)
         return {"busy": share, "bytes read": sum(client.run(_bytes_read).values()) - read}
 
-    return Trial(run, lambda facts: {"facts": facts, "answer": con.execute(FINGERPRINT).fetchall()[0]})
+    def inspect(facts: dict) -> dict:
+        client.close()
+        cluster.close()
+        return {"facts": facts, "answer": con.execute(FINGERPRINT).fetchall()[0]}
+
+    return Trial(run, inspect)
 
 
 def time_python(function: str, arguments: list[Path | str], options: dict, runs: int) -> Outcome:

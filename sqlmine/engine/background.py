@@ -16,7 +16,7 @@ from sqlmine.mining.runtime.signals import Stopped
 
 Outcome = TypeVar("Outcome")
 
-_WAIT = 0.02  # seconds; DuckDB looks for an interrupt between two waits
+_WAIT, _LONGEST_WAIT = 0.02, 0.08  # seconds; DuckDB looks for an interrupt between two waits
 _PAUSE_AFTER, _DROP_AFTER = 0.2, 0.5  # seconds without a wait, and then seconds of pause
 _PATIENCE = 0.1  # longer work pauses for this share of its time before it is dropped
 
@@ -42,7 +42,10 @@ class Background(Generic[Outcome]):
         with self._lock:
             if self._ended.is_set() and self._work:  # in this order: until it has ended, the work may yet be done
                 self._start()
-        if self._ended.wait(_WAIT) and not self._work and self.outcome is None:
+        moment = min(
+            _WAIT * max(time.monotonic() - self._began, 1), _LONGEST_WAIT
+        )  # each wait costs half a millisecond
+        if self._ended.wait(moment) and not self._work and self.outcome is None:
             failure, self._failure = self._failure, None
             raise failure or Stopped
         return self.outcome

@@ -166,7 +166,7 @@ class RemoteSource:
             self._start(partitions)
         for future in self._values[len(self._ids) :]:
             if not future.done():
-                time.sleep(0.02)
+                time.sleep(0.05)
                 return None
             values = self._result(future).items()
             self._ids.append({name: np.append(np.int32(-1), encoder.interners[name].ids(own)) for name, own in values})
@@ -188,8 +188,8 @@ class RemoteSource:
             return
         ranges = _row_ranges(survey.row_groups, cluster.workers)
         partitions = partitions or partitions_for(ranges[-1].before + ranges[-1].end - ranges[-1].first, self._control)
-        for rows in ranges:
-            *splits, values = cluster.members(cluster.submit(_read, self._source, rows, partitions), partitions + 1)
+        reads = [cluster.submit(_read, self._source, rows, partitions) for rows in ranges]
+        for *splits, values in cluster.members(reads, partitions + 1):
             self._splits.append(splits)
             self._values.append(values)
 

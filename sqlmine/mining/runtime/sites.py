@@ -6,11 +6,13 @@ A task reads one *part*, a list of pieces. Tasks keep no state, so Dask can repe
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import product
 from operator import getitem
 from typing import Any, TypeVar
 
 import pyarrow as pa
 
+from sqlmine.mining.runtime.arrays import chunks
 from sqlmine.mining.runtime.control import Control
 from sqlmine.mining.runtime.spool import Piece, Spooled, loaded
 
@@ -70,8 +72,11 @@ class Cluster:
         return loaded(part) if isinstance(part, Spooled) else part
 
     def shared(self, arguments: tuple[Any, ...]) -> Any:
-        """Send the arguments once, for all tasks."""
-        return self.submit(_Arguments.values, _Arguments(arguments))
+        """Send the arguments once, for all tasks. Dask would advise `scatter`, but loses that data with a worker."""
+        import dask
+
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+            return self.submit(_Arguments.values, _Arguments(arguments))
 
     def map(
         self, task: Callable[..., Outcome], parts: Sequence[Part], *arguments: Any, at_once: int | None = None
@@ -83,11 +88,13 @@ class Cluster:
         self, stage: str, splitter: Splitter, parts: Sequence[Part], outputs: int, *arguments: Any
     ) -> list[list[Piece]]:
         self.control.progress, shared = (stage, None), self.shared(arguments)
-        return [self.members(self.submit(_listed, splitter, self._sent(part), shared), outputs) for part in parts]
+        return self.members([self.submit(_listed, splitter, self._sent(part), shared) for part in parts], outputs)
 
-    def members(self, future: Any, length: int) -> list[Any]:
-        """A future for each member of a future list, so that a worker fetches only the one that it needs."""
-        return self.client.map(getitem, [future] * length, range(length), pure=False)
+    def members(self, futures: list[Any], length: int) -> list[list[Any]]:
+        """A future for each member of these future lists, so that a worker fetches only the one that it needs."""
+        lists, places = zip(*product(futures, range(length)), strict=True)
+        members = self.client.map(getitem, lists, places, pure=False)
+        return [members[first:end] for first, end in chunks(len(members), length)]
 
 
 class _Arguments:
