@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from difflib import get_close_matches
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeGuard
 
@@ -70,6 +72,8 @@ def connection(
 
     if read_only and is_missing(db):
         raise no_database(db)
+    if only:  # importing Numba needs the GIL, and DuckDB's work until the call does not
+        threading.Thread(target=import_module, args=["sqlmine.engine.run"]).start()
     settings = {"threads": threads, "memory_limit": memory_limit}
     with ExitStack() as stack:
         if is_missing(db):

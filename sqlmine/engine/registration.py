@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import duckdb
@@ -13,6 +13,7 @@ from sqlmine.engine.udfs import PURE_UDFS, UDFS, planned
 from sqlmine.functions import TABLE_FUNCTIONS
 
 _lock = threading.Lock()
+_statements: dict[tuple[Any, ...], list[duckdb.Statement]] = {}
 _DATABASE = "_sqlmine_database_"
 
 
@@ -34,11 +35,11 @@ def _create_udfs(connection: Any) -> str:
     return database
 
 
-@cache
-def _parsed_macros(functions: tuple[str, ...], has_cluster: bool) -> list[duckdb.Statement]:
+def _parsed_macros(connection: duckdb.DuckDBPyConnection, *wanted: Any) -> list[duckdb.Statement]:
     """Parsing is most of the cost of creating them, so a process does it once."""
-    with duckdb.connect(config={"threads": 1}) as parser:
-        return parser.extract_statements(macros_for(functions, has_cluster))
+    if wanted not in _statements:
+        _statements[wanted] = connection.extract_statements(macros_for(*wanted))
+    return _statements[wanted]
 
 
 def register(connection: duckdb.DuckDBPyConnection, executor: Any = None, only: str | None = None) -> None:
@@ -59,6 +60,7 @@ def register(connection: duckdb.DuckDBPyConnection, executor: Any = None, only: 
         session.budget = budget_of(database)
     session.executor = executor or session.executor
     connection.execute(f"CREATE OR REPLACE TEMP MACRO _sqlmine_session() AS {session.number}")
-    for statement in _parsed_macros((only,) if only else tuple(TABLE_FUNCTIONS), session.executor is not None):
+    functions = (only,) if only else tuple(TABLE_FUNCTIONS)
+    for statement in _parsed_macros(connection, functions, session.executor is not None):
         connection.execute(statement)
     connection.execute("CREATE OR REPLACE TEMP SEQUENCE _sqlmine_registered")
