@@ -76,11 +76,18 @@ class Kernel:
             self._call = dispatcher.overloads[signature].entry_point
         return result
 
+    def _signature(self) -> tuple[Any, ...]:
+        hints = get_type_hints(self.function, include_extras=True)
+        return tuple(_numba_type(hint) for name, hint in hints.items() if name != "return")
+
+    def is_stored(self) -> bool:
+        with global_compiler_lock:
+            return KernelCache(self.function).load(self._signature()) is not None
+
     @cache  # noqa: B019 - kernels live as long as their modules
     def ready(self) -> tuple[Any, tuple[Any, ...]]:
         """Load or compile the kernel. Returns its dispatcher and its one signature."""
-        hints = get_type_hints(self.function, include_extras=True)
-        signature = tuple(_numba_type(hint) for name, hint in hints.items() if name != "return")
+        signature = self._signature()
         with global_compiler_lock:
             options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
             dispatcher = numba.njit(**options)(self.function)
