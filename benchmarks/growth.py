@@ -5,29 +5,26 @@ from pathlib import Path
 
 from benchmarks.bench import Bench
 from benchmarks.measure import Outcome
-from benchmarks.ours import function_for, mining, time_command, time_python, time_sql
+from benchmarks.ours import mining, time_command, time_python, time_sql
 from benchmarks.tables import Table, megabytes, rows_of, time_of, verdict
+from sqlmine.functions import FUNCTIONS, TABLE_FUNCTIONS
 
-USUAL_BASKETS, MIN_COUNT = 20_000, 150
+USUAL_BASKETS, CUSTOMERS, MIN_COUNT = 60_000, 15_000, 10
 GROWTH, TARGET = 10, 12  # a fifth over, for noise
 METHOD = (
-    f"The usual size is {USUAL_BASKETS:,} baskets of journey_categories. The large one is {GROWTH} copies with "
-    f"items of their own, so the input, the patterns and the result all grow {GROWTH}x. The target is at most "
-    f"{TARGET}x, for time and for peak memory. The command line's time includes starting Python."
+    f"The usual size is {USUAL_BASKETS:,} baskets of fruithut, with names for items, and made-up customers, days and "
+    f"values. The large one is {GROWTH} copies with items of their own, so the input, the patterns and the result all "
+    f"grow {GROWTH}x. The target is at most {TARGET}x, for time and for peak memory. The command line's time includes "
+    "starting Python."
 )
 
-KINDS = {function_for(kind): kind for kind in ("frequent", "closed", "maximal", "nonderivable", "rules")}
-SALES = ["sales", "basket", "item"]
-TABLE_FUNCTIONS = {
-    **dict.fromkeys(KINDS, SALES),
-    "support_profile": SALES,
-    "count_itemsets": ["patterns", *SALES],
-    "score_rules": ["rules", *SALES],
-    "matching_baskets": ["patterns", *SALES],
-    "recommend": ["rules", *SALES],
-    "expand_itemsets": ["summary"],
-    "support_bounds": ["summary", "patterns"],
-}
+ARGUMENTS = {name: list(function.arguments) for name, function in TABLE_FUNCTIONS.items()}
+ARGUMENTS["name_items"] = ["rules", "names", "key", "name"]
+OPTIONS = {name: {"min_count": MIN_COUNT} for name, function in TABLE_FUNCTIONS.items() if function.needs_threshold}
+OPTIONS["valuable_itemsets"] = {"min_value": 50 * MIN_COUNT}
+OPTIONS["frequent_sequences"] = OPTIONS["sequential_rules"] = {"min_count": 3 * MIN_COUNT}
+# These choose their own thresholds, keep the best rows of the whole table, or look at how many baskets it has.
+NOT_TENFOLD = {"support_profile", "strongest_associations", "contrast_itemsets", "also_bought"}
 COUNTS = "count, antecedent_count, consequent_count, baskets"
 TWO_SETS = "[antecedent, consequent], [antecedent[2:], list_concat(consequent, antecedent[:1])]"
 SCALAR_FUNCTIONS = {
@@ -40,47 +37,47 @@ SCALAR_FUNCTIONS = {
 
 def make_files(bench: Bench, copies: int) -> dict[str, Path]:
     sales = bench.parquet(
-        f"growth_{copies}",
-        f"""SELECT (copy * {USUAL_BASKETS} + basket)::INTEGER AS basket, (copy * 1000 + item)::INTEGER AS item
-            FROM '{bench.sales("journey_categories")}' s, range({copies}) c(copy)
-            WHERE s.basket <= {USUAL_BASKETS} ORDER BY ALL""",
+        f"growth_fruithut_{copies}",
+        f"""SELECT copy * {USUAL_BASKETS} + basket_id AS basket, item || ' ' || copy AS item,
+                   copy * {CUSTOMERS} + basket_id % {CUSTOMERS} AS customer, item_id % 7 + 1 AS value,
+                   DATE '2024-01-01' + basket_id // 200 AS time, basket_id > {USUAL_BASKETS * 3 // 4} AS target
+            FROM '{bench.data / "business" / "fruithut.parquet"}', range({copies}) c(copy)
+            WHERE basket_id <= {USUAL_BASKETS} ORDER BY ALL""",
     )
-    mined = partial(mining, source=f"'{sales}'", min_count=MIN_COUNT)
+    mined = partial(mining, source=f"'{sales}'")
     queries = {
-        "patterns": mined("maximal"),
-        "rules": mined("rules", min_confidence=0.5),
-        "summary": mined("nonderivable"),
+        "patterns": mined("maximal", min_count=MIN_COUNT),
+        "rules": mined("rules", min_count=MIN_COUNT, min_confidence=0.1),
+        "summary": mined("nonderivable", min_count=MIN_COUNT),
+        "names": f"SELECT DISTINCT item AS key, upper(item) AS name FROM '{sales}'",
     }
-    return {"sales": sales} | {name: bench.mined(f"{name}_{copies}", query) for name, query in queries.items()}
-
-
-def options_of(function: str) -> dict:
-    return {"min_count": MIN_COUNT} if function in KINDS else {}
+    return {"source": sales} | {name: bench.mined(f"{name}_{copies}", query) for name, query in queries.items()}
 
 
 def query_of(function: str, sources: dict[str, str]) -> str:
     if function in SCALAR_FUNCTIONS:
         return f"SELECT {function}({SCALAR_FUNCTIONS[function]}) AS value FROM rules"
-    arguments = [sources.get(name, name) for name in TABLE_FUNCTIONS[function]]
-    arguments += [f"{name} := {value}" for name, value in options_of(function).items()]
+    arguments = [sources.get(name, name) for name in ARGUMENTS[function]]
+    arguments += [f"{name} := {value}" for name, value in OPTIONS.get(function, {}).items()]
     return f"FROM {function}({', '.join(arguments)})"
 
 
 def through_sql(function: str, files: dict[str, Path]) -> Outcome:
-    tables = {name: files[name] for name in TABLE_FUNCTIONS.get(function, ["rules"]) if name in files}
+    tables = {name: files[name] for name in ARGUMENTS.get(function, ["rules"]) if name in files}
     return time_sql(query_of(function, {}), tables, runs=2)
 
 
 def through_python(function: str, files: dict[str, Path]) -> Outcome:
-    arguments = [files.get(name, name) for name in TABLE_FUNCTIONS[function]]
-    return time_python(function, arguments, options_of(function), runs=2)
+    arguments = [files.get(name, name) for name in ARGUMENTS[function]]
+    return time_python(function, arguments, OPTIONS.get(function, {}), runs=2)
 
 
 def through_command(function: str, files: dict[str, Path]) -> Outcome:
     output = files["rules"].with_name("output.parquet")
-    if function in KINDS:
-        arguments = ["mine", KINDS[function], files["sales"], "--basket", "basket", "--item", "item"]
-        arguments += ["--min-count", MIN_COUNT, "--output", output]
+    if command := getattr(FUNCTIONS[function], "command", None):
+        flags = {name: name for name in ARGUMENTS[function][1:]} | OPTIONS.get(function, {}) | {"output": output}
+        arguments = ["mine", command.kind, files["source"]]
+        arguments += [f"--{name.replace('_', '-')}={value}" for name, value in flags.items()]
     else:
         query = query_of(function, {name: f"'{path}'" for name, path in files.items()})
         arguments = ["sql", f"COPY ({query}) TO '{output}'"]
@@ -97,8 +94,8 @@ def growth_of(usual: float, large: float) -> str:
 def run(bench: Bench) -> None:
     columns = ["Function", "Rows", "Usual", "Large", "Growth", "Usual peak", "Large peak", "Growth", "Answer"]
     table, files = Table("Growth", columns, METHOD), cache(partial(make_files, bench))
-    for function in TABLE_FUNCTIONS | SCALAR_FUNCTIONS:
-        for route in ROUTES if function in TABLE_FUNCTIONS else ["SQL"]:
+    for function in ARGUMENTS | SCALAR_FUNCTIONS:
+        for route in ROUTES if function in ARGUMENTS else ["SQL"]:
             if not bench.wants(name := f"{function}, {route}"):
                 continue
             usual, large = (ROUTES[route](function, files(copies)) for copies in (1, GROWTH))
@@ -115,7 +112,7 @@ def run(bench: Bench) -> None:
 
 def expected_rows(function: str, usual: Outcome) -> tuple:
     """The copies share no item, so each has the usual size's rows."""
-    if function == "support_profile" or not usual.finished:
-        return ()  # a profile chooses its own thresholds
+    if function in NOT_TENFOLD or not usual.finished:
+        return ()
     shared = function == "nonderivable_itemsets"  # the empty itemset
     return (GROWTH * (usual.answer[0] - shared) + shared,)
