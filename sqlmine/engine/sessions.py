@@ -30,16 +30,14 @@ class Session:
     executor: Any = None
     connection: Callable[[], Any] = lambda: None  # a weak reference
     is_on_main_thread: bool = False
-    query: int = -1
-    runs: list[int] = field(default_factory=list)
+    runs: dict[int, int] = field(default_factory=dict)  # by number: the run's query
     latest: Control | None = None
 
     def add(self, query: int, run: "Run") -> int:
-        if query != self.query:
-            self.close_runs()
+        """Several calls of one query may come at once."""
         number = next(_numbers)
-        self.query, self.latest, _runs[number] = query, run.control, run
-        self.runs.append(number)
+        self.latest, _runs[number], self.runs[number] = run.control, run, query
+        self.close_runs(sparing=query)
         return number
 
     @property
@@ -55,9 +53,11 @@ class Session:
     def _open_runs(self) -> list["Run"]:
         return [run for number in list(self.runs) if (run := _runs.get(number))]
 
-    def close_runs(self) -> None:
-        while self.runs:
-            _runs.pop(self.runs.pop()).close()
+    def close_runs(self, sparing: int | None = None) -> None:
+        for number, query in self.runs.copy().items():
+            if query != sparing and (run := _runs.pop(number, None)):
+                del self.runs[number]
+                run.close()
 
 
 def session_of(connection: Any, number: int | None = None) -> Session:

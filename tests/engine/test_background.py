@@ -2,9 +2,11 @@
 
 import sys
 import threading
+from types import SimpleNamespace
 
 import pytest
 
+from sqlmine.engine import sessions
 from sqlmine.engine.background import Background
 from sqlmine.mining.runtime.control import Control
 
@@ -39,3 +41,16 @@ def test_work_may_end_at_any_step_of_a_wait(step):
     worker.join()
     assert background.wait() == "rows"
     assert calls == [True]
+
+
+def test_a_call_that_opens_while_another_closes_the_last_query_is_kept():
+    session, closed = sessions.Session(0), []
+
+    def run(name, on_close=lambda: None):
+        return SimpleNamespace(control=None, close=lambda: (closed.append(name), on_close()))
+
+    session.add(1, run("old", on_close=lambda: session.add(2, run("second"))))
+    session.add(2, run("first"))
+    assert closed == ["old"]
+    session.close_runs()
+    assert sorted(closed) == ["first", "old", "second"]

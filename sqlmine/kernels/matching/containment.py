@@ -6,7 +6,7 @@ for the block; slot 0 takes the other items. A pattern's baskets are the AND of 
 
 from typing import NamedTuple
 
-from sqlmine.kernels.support.bits import low_bits, without_lowest_bit
+from sqlmine.kernels.support.bits import low_bits, low_half, without_lowest_bit
 from sqlmine.kernels.support.compiling import Ints, IntsIn, Longs, LongsIn, kernel, step
 from sqlmine.kernels.support.machine import (
     WORD_LANES,
@@ -154,48 +154,69 @@ def match_patterns(
 
 
 class Offers(NamedTuple):
-    """What one block's baskets have been offered so far."""
+    """The rules, best first, and what one block's baskets have been offered so far."""
 
+    consequents: Ints  # by rule: the slot that it offers
+    by_key: Ints  # the rules, in the order that `Patterns.keyed` refers to. Slot 0 has those with no antecedent
+    is_due: Longs  # a bit for each rule whose key the block has; 0 between blocks
     taken: Longs  # a vector for each slot: the baskets that have its item, or an offer of it
     is_open: Longs  # one vector: the baskets that want more offers
     tallies: Longs  # by basket
+
+
+@step
+def _mark_due(patterns: Patterns, offers: Offers, key: int) -> None:
+    for at in range(patterns.keyed[key], patterns.keyed[key + 1]):
+        offers.is_due[offers.by_key[at] >> 6] |= 1 << (offers.by_key[at] & 63)
+
+
+@step
+def _offer(patterns: Patterns, block: Block, offers: Offers, rule: int, top: int, first: int, out: View) -> int:
+    """Make the rule's offer to the open baskets that hold its antecedent and lack its item. Say how many."""
+    has_item = view(offers.taken, offers.consequents[rule] * WORD_LANES)
+    baskets = _holding(patterns, block, rule) & load(offers.is_open, 0) & ~load(has_item, 0)
+    if not any_set(baskets):
+        return 0
+    store(has_item, 0, load(has_item, 0) | baskets)
+    matches = _write_matches(block, baskets, rule, first, out)
+    for at in range(matches):
+        basket = low_half(out[at]) - first
+        offers.tallies[basket] += 1
+        if offers.tallies[basket] == top:
+            offers.is_open[basket >> 6] ^= 1 << (basket & 63)
+    return matches
 
 
 @kernel
 def recommend_items(
     given: Patterns,
     scratch: Block,
-    consequents: IntsIn,
+    rules: Offers,
     top: int,
     offsets: LongsIn,
     items: IntsIn,
     first: int,
     end: int,
-    offers: Offers,
     out: Longs,
 ) -> int:
     """Offer the rules, best first, to one block of baskets. Write `rule << 32 | basket` for each that is taken up.
 
     The patterns are the antecedents."""
-    patterns, block, (taken, is_open, tallies), written = views(given), views(scratch), views(offers), 0
+    patterns, block, offers, written = views(given), views(scratch), views(rules), 0
     present = _load_block(patterns, block, view(offsets, 0), view(items, 0), first, end)
     for at in range(len(scratch.covers)):
-        taken[at] = block.covers[at]
+        offers.taken[at] = block.covers[at]
     for word in range(WORD_LANES):
-        is_open[word] = low_bits(max(end - first - 64 * word, 0))
+        offers.is_open[word] = low_bits(max(end - first - 64 * word, 0))
     for basket in range(end - first):
-        tallies[basket] = 0
-    for rule in range(len(consequents)):
-        has_item = view(taken, consequents[rule] * WORD_LANES)
-        baskets = _holding(patterns, block, rule) & load(is_open, 0) & ~load(has_item, 0)
-        if any_set(baskets):
-            store(has_item, 0, load(has_item, 0) | baskets)
-            matches = _write_matches(block, baskets, rule, first, view(out, written))
-            for at in range(written, written + matches):
-                basket = (out[at] & 0xFFFFFFFF) - first
-                tallies[basket] += 1
-                if tallies[basket] == top:
-                    is_open[basket >> 6] ^= 1 << (basket & 63)
-            written += matches
+        offers.tallies[basket] = 0
+    _mark_due(patterns, offers, 0)
+    for at in range(present):
+        _mark_due(patterns, offers, int(block.present[at]))
+    for word in range(len(rules.is_due)):
+        due, offers.is_due[word] = offers.is_due[word], 0
+        while due and any_set(load(offers.is_open, 0)):
+            written += _offer(patterns, block, offers, 64 * word + lowest_bit(due), top, first, view(out, written))
+            due = without_lowest_bit(due)
     _clear_block(block, present)
     return written

@@ -15,7 +15,7 @@ from sqlmine.kernels.matching.containment import (
     recommend_items,
 )
 from sqlmine.kernels.support.machine import WORD_LANES
-from sqlmine.mining.data.baskets import Baskets
+from sqlmine.mining.data.baskets import Baskets, grouped
 from sqlmine.mining.data.itemsets import sizes_of
 from sqlmine.mining.data.partitions import Partitions
 from sqlmine.mining.matching.scanning import ROW_BYTES, Scan, gathered, scanned
@@ -94,15 +94,22 @@ def matches(partitions: Partitions, itemsets: pa.Array, allowance: Allowance) ->
 
 def first_offers(antecedents: pa.Array, items: Array, top: int, baskets: Baskets) -> Scan:
     """Pair each basket with the first `top` rules that offer it a new item."""
-    patterns = patterns_of(antecedents, baskets.n_items, also=items)
-    consequents = patterns.slot_of[items]
+    patterns, (filled, keys) = (
+        patterns_of(antecedents, baskets.n_items, also=items),
+        keyed_by_rarest(antecedents, baskets),
+    )
+    key_slots = np.zeros(len(items), np.int32)
+    key_slots[filled] = patterns.slot_of[keys]
+    keyed, by_key = grouped(key_slots, np.arange(len(items), dtype=np.int32), len(patterns.keyed) - 1)
+    patterns, consequents = patterns._replace(keyed=keyed), patterns.slot_of[items]
 
     def scan(first: int, end: int) -> Iterator[Array]:
         block = new_block(patterns)
-        offers = Offers._make(np.empty(length, np.int64) for length in (len(block.covers), WORD_LANES, BLOCK))
+        lengths = -(-len(items) // 64), len(block.covers), WORD_LANES, BLOCK
+        offers = Offers._make([consequents, by_key, *(np.zeros(length, np.int64) for length in lengths)])
         out = np.empty(BLOCK * min(top, len(patterns.keyed)), np.int64)
         for start in range(first, end, BLOCK):
             own = baskets.offsets, baskets.items, start, min(start + BLOCK, end)
-            yield out[: recommend_items(patterns, block, consequents, top, *own, offers, out)]
+            yield out[: recommend_items(patterns, block, offers, top, *own, out)]
 
     return scan
