@@ -171,8 +171,11 @@ def integers(run: Column, name: Column) -> pa.Array:
 
 
 @_udf("VARCHAR[]")
-def texts(run: Column, name: Column) -> pa.Array:
-    keys = numbered_run(_only(run)).interner(_only(name)).keys()
+def texts(run: Column, name: Column, enum_values: Column) -> pa.Array:
+    interner = numbered_run(_only(run)).interner(_only(name))
+    if interner.count and not interner.holds_texts:
+        interner.rename(whole(enum_values).flatten())
+    keys = interner.keys()
     return _listed(keys.view(pa.large_string()) if len(keys) else pa.nulls(0, pa.large_string()))
 
 

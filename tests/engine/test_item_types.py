@@ -71,3 +71,22 @@ def test_awkward_column_names_stay_names(con, name):
     create_table(con, "sales", {name: [1, 1], f"{name} too": ["a", "b"]})
     basket, item = ('"' + text.replace('"', '""') + '"' for text in (name, f"{name} too"))
     assert counts_of(mine(con, "maximal_itemsets", f"sales, {basket}, {item}", min_count=1)) == {("a", "b"): 1}
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "FROM closed_itemsets(sales, basket, item, min_count := 2, per := region, excluding := 'v3')",
+        "FROM frequent_itemsets(sales, item := [item, region], min_count := 2, partitions := 2)",
+        "FROM strongest_associations(sales, basket, item, customer := region, min_surprise := 0, min_count := 1)",
+        "WITH p AS (SELECT [min(item)] AS itemset FROM sales) FROM matching_baskets(p, sales, region, item)",
+    ],
+)
+def test_enums_with_nulls_and_unused_values_act_as_their_text(con, query):
+    rows = """SELECT i // 4 AS basket, ('v' || nullif(hash(i) % 7 + 1, 2))::{0} AS item,
+                     ('v' || nullif(9 - i // 4 % 8, 9))::{0} AS region FROM range(400) t(i)"""
+    con.execute(f"CREATE TABLE sales AS {rows.format('VARCHAR')}")
+    expected = fetch(con, query)
+    enum = "ENUM" + str(tuple(f"v{n}" for n in range(10)))
+    con.execute(f"CREATE OR REPLACE TABLE sales AS {rows.format(enum)}")
+    assert fetch(con, query) == expected != []

@@ -1,10 +1,14 @@
 -- A function of ours reports a failure by returning NULL, so that the message reaches the user without a traceback.
 CREATE OR REPLACE TEMP MACRO _sqlmine_checked(_result) AS coalesce(_result, error(_sqlmine_failure(0)));
 
+CREATE OR REPLACE TEMP MACRO _sqlmine_enum_values(_selector BOOLEAN, _type) AS enum_range(_type), (_selector, _type) AS NULL::VARCHAR[];
+
 -- The distinct values of one input. A "type" here is a NULL of that type; the first copy picks the overload.
 CREATE OR REPLACE TEMP MACRO _sqlmine_values
     (_selector BIGINT, _type, _run, _input) AS cast_to_type(_sqlmine_checked(_sqlmine_integers(_run, _input)), [_type]),
-    (_selector, _type, _run, _input) AS cast_to_type(_sqlmine_checked(_sqlmine_texts(_run, _input)), [_type]);
+    (_selector, _type, _run, _input) AS cast_to_type(
+        _sqlmine_checked(_sqlmine_texts(_run, _input, _sqlmine_enum_values(_sqlmine_if_enum(_type), _type))), [_type]
+    );
 
 -- For each value of a sorted list, whether the next one equals it, as under a collation it may.
 CREATE OR REPLACE TEMP MACRO _sqlmine_ties(_sorted) AS

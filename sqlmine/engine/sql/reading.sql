@@ -4,8 +4,15 @@
 -- A column of bare NULLs has no type that anything can be cast to, so give it one.
 CREATE OR REPLACE TEMP MACRO _sqlmine_typed(_value "NULL") AS NULL::INTEGER, (_value) AS _value;
 
--- Values travel to Python as integers if they are integers, and otherwise as text, which DuckDB can cast back.
-CREATE OR REPLACE TEMP MACRO _sqlmine_integer_or_text(_value BIGINT) AS _value, (_value) AS _value::VARCHAR;
+-- No overload can ask for any ENUM, so this makes a selector: a BOOLEAN for an ENUM, and a DATE for all else.
+CREATE OR REPLACE TEMP MACRO _sqlmine_if_enum(_value) AS
+    {'enum': true, 'other': NULL::DATE}[CASE WHEN typeof(_value) LIKE 'ENUM(%)' THEN 'enum' ELSE 'other' END];
+
+-- Integers travel to Python as they are, an ENUM's values as their positions, and others as text, which DuckDB can cast back.
+CREATE OR REPLACE TEMP MACRO _sqlmine_position_or_text
+    (_selector BOOLEAN, _value) AS enum_code(_value)::BIGINT, (_selector, _value) AS _value::VARCHAR;
+CREATE OR REPLACE TEMP MACRO _sqlmine_integer_or_text
+    (_value BIGINT) AS _value, (_value) AS _sqlmine_position_or_text(_sqlmine_if_enum(_value), _value);
 -- Beside an overload for BIGINT, one for a bare NULL would never be picked.
 CREATE OR REPLACE TEMP MACRO _sqlmine_sendable(_value "NULL") AS NULL, (_value) AS _sqlmine_integer_or_text(_value);
 CREATE OR REPLACE TEMP MACRO _sqlmine_sendable_list(_list BIGINT[]) AS _list, (_list) AS _list::VARCHAR[];

@@ -97,9 +97,16 @@ class Interner:
 
         return fill
 
+    def rename(self, texts: pa.Array) -> None:
+        """The keys are positions in these distinct texts: let the texts take their place."""
+        self._rebuild(texts.take(self.keys()), self.count)
+
     def _grow(self) -> None:
         if self.count >= MAX_ITEMS:
             raise LimitError(f"A column has more than {MAX_ITEMS:,} distinct values: mine a coarser one.")
-        larger = Interner(self.count * (4 if self.count < 2**20 else 2) - 4)
-        larger.ids(self.keys())
-        self._slots, self._known, self._text = larger._slots, larger._known, larger._text
+        self._rebuild(self.keys(), self.count * (4 if self.count < 2**20 else 2) - 4)
+
+    def _rebuild(self, keys: pa.Array, room: int) -> None:
+        new = Interner(room)
+        new.ids(keys)
+        self.holds_texts, self._slots, self._known, self._text = new.holds_texts, new._slots, new._known, new._text
