@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from sqlmine.cli.parameters import flag
 from sqlmine.cli.reading import ReadingOptions
 from sqlmine.cli.table import is_number
 from sqlmine.cli.terminal import progress, say
@@ -19,6 +18,7 @@ from sqlmine.engine.twins import call_sql
 from sqlmine.errors import InputError, OptionError
 from sqlmine.functions import TABLE_FUNCTIONS
 from sqlmine.options import Expression, Items
+from sqlmine.shell_words import flag
 
 if TYPE_CHECKING:
     from sqlmine.loading import Source

@@ -8,11 +8,11 @@ import typer
 from duckdb import DuckDBPyConnection
 
 from sqlmine.cli.baskets import open_baskets
-from sqlmine.cli.parameters import flag
 from sqlmine.cli.reading import ReadingOptions, reading_options
 from sqlmine.cli.tables import open_file
 from sqlmine.engine.quoting import identifier
 from sqlmine.errors import OptionError
+from sqlmine.shell_words import flag
 
 BASKETS, IMPORT = ".baskets", ".import"
 

@@ -14,6 +14,7 @@ from sqlmine.errors import OptionError
 from sqlmine.functions import TABLE_FUNCTIONS
 from sqlmine.options import Expression, Items, Option, Value
 from sqlmine.options import flag as parse_flag
+from sqlmine.shell_words import flag
 
 Source = Annotated[str, typer.Argument(metavar="SOURCE", help="A table or view of --db, a file, or a quoted glob.")]
 Database = Annotated[Path | None, typer.Option("--db", help="A DuckDB file. Without it, nothing is kept.")]
@@ -29,10 +30,6 @@ Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Mine on 
 
 THRESHOLDS = ("min_support", "min_count", "top")
 _OPENED = ("source", "basket", "item")  # these come from the SOURCE argument and the reading options
-
-
-def flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
 
 
 def mining_options(*functions: str, without: str = "") -> Callable[[Callable[..., None]], Callable[..., None]]:

@@ -12,6 +12,7 @@ from sqlmine.cli.reading import ReadingOptions, reading_options
 from sqlmine.cli.terminal import progress, say
 from sqlmine.errors import OptionError
 from sqlmine.functions import FUNCTIONS
+from sqlmine.shell_words import flag
 
 _RULES, _FINDINGS = "association_rules", "strongest_associations"
 
@@ -22,8 +23,8 @@ def _search(given: dict[str, Any], wants_findings: bool) -> tuple[str, dict[str,
     has_threshold = any(name in given for name in parameters.THRESHOLDS)
     if wants_findings or for_findings or not (has_threshold or for_rules):
         if for_rules:
-            theirs = parameters.flag(min(for_findings, default="findings"))
-            raise OptionError(f"{parameters.flag(min(for_rules))} is for rules, and {theirs} for findings. Drop one.")
+            theirs = flag(min(for_findings, default="findings"))
+            raise OptionError(f"{flag(min(for_rules))} is for rules, and {theirs} for findings. Drop one.")
         return _FINDINGS, {"top": 100} | given
     return _RULES, given if has_threshold else given | {"top": 1000}
 
@@ -65,7 +66,7 @@ def report(
         if shown := results_input(con, source, reading):
             if given:
                 raise OptionError(
-                    f"{source} holds results, which are shown as they are, so {parameters.flag(min(given))} "
+                    f"{source} holds results, which are shown as they are, so {flag(min(given))} "
                     "has no use. Leave it out, and choose the rows in SQL."
                 )
             rows = shown.sql

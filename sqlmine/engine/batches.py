@@ -15,7 +15,16 @@ from sqlmine.engine.dictionary import Decoder
 from sqlmine.errors import InputError
 from sqlmine.functions.declaration import GROUP, ITEMS, SEQUENCE
 from sqlmine.mining.job import Result
-from sqlmine.mining.runtime.arrays import Array, flattened, lists_of, size_of, starts_of, to_arrow, to_numpy
+from sqlmine.mining.runtime.arrays import (
+    Array,
+    flattened,
+    lists_of,
+    size_of,
+    starts_of,
+    to_arrow,
+    to_numpy,
+    with_values,
+)
 from sqlmine.mining.runtime.control import Control, return_free_memory
 from sqlmine.mining.runtime.spool import Piece, loaded
 
@@ -123,12 +132,5 @@ class Batches:
         if self._fields[name] == GROUP:
             return self._groups.decode(to_numpy(rows[name]))
         if self._fields[name] in (ITEMS, SEQUENCE) and self._items:
-            return _decoded(rows[name], self._items)
+            return with_values(rows[name], self._items.decode)
         return rows[name]
-
-
-def _decoded(codes: pa.Array, decoder: Decoder) -> pa.Array:
-    if not pa.types.is_large_list(codes.type):
-        return decoder.decode(to_numpy(codes))
-    offsets = to_numpy(codes.offsets)
-    return lists_of(offsets - offsets[0], _decoded(flattened(codes), decoder))

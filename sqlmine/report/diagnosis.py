@@ -8,12 +8,9 @@ from duckdb import DuckDBPyConnection
 from sqlmine.report.numbers import percent, whole
 from sqlmine.report.request import Mining
 from sqlmine.report.scope import CONDITIONS, all_of, conditions
+from sqlmine.shell_words import flag
 
 _REQUIRED_ITEMS = ("containing", "antecedent_in", "consequent_in")
-
-
-def _flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
 
 
 def why_nothing(con: DuckDBPyConnection, mining: Mining) -> str:
@@ -35,7 +32,7 @@ def _absent_item(con: DuckDBPyConnection, mining: Mining) -> str | None:
         # One item is enough for a side to draw on.
         if absent and (option == "containing" or absent == given):
             meant = [f" Did you mean {items[text]!r}?" for text in get_close_matches(absent[0].lower(), items, n=1)]
-            return f"No basket holds {absent[0]!r}, which {_flag(option)} asks for.{''.join(meant)}"
+            return f"No basket holds {absent[0]!r}, which {flag(option)} asks for.{''.join(meant)}"
     return None
 
 
@@ -65,4 +62,4 @@ def _unmet_condition(con: DuckDBPyConnection, mining: Mining, pair_count: int, p
     if name in ("min_support", "min_count"):
         cause += f" The most common pair is in {whole(pair_count)} of them, or {percent(pair_support)}."
     remedy = "Lower" if name.startswith("min_") else "Raise" if name.startswith("max_") else "Change or drop"
-    return f"{cause} {remedy} {_flag(name)}."
+    return f"{cause} {remedy} {flag(name)}."

@@ -19,6 +19,11 @@ RUNAWAY = call("closed_itemsets", min_count=1)
 SPOOLED = call("frequent_itemsets", min_count=1, partitions=2)
 
 
+@pytest.fixture
+def con(own_database):
+    return own_database
+
+
 def test_one_call_at_a_time_outgrows_the_pool():
     budget, owner = Budget(), np.empty(0)
     first, second, third = (Account(budget, 1000 * MB) for _ in range(3))

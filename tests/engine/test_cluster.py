@@ -21,6 +21,11 @@ BASKETS = [[f"item {item}" for item in basket] for basket in random_baskets(5, 4
 GROUPS = ["north", "south", None, "north"] * 100
 
 
+@pytest.fixture
+def con(own_database):
+    return own_database
+
+
 @pytest.fixture(scope="module")
 def client():
     settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}

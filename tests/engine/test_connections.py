@@ -13,6 +13,11 @@ BASKETS, COUNTS = "a b; a", parse_counts("a:2 b:1 a+b:1")
 
 
 @pytest.fixture
+def con(own_database):
+    return own_database
+
+
+@pytest.fixture
 def shop_file(tmp_path):
     path = tmp_path / "shop.duckdb"
     with duckdb.connect(path) as plain:

@@ -15,6 +15,11 @@ import sqlmine
 ENDLESS = call("closed_itemsets", min_count=100, min_size=25)
 
 
+@pytest.fixture
+def con(own_database):
+    return own_database
+
+
 def wait_until(condition):
     while not condition():
         time.sleep(0.02)

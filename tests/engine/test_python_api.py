@@ -54,6 +54,11 @@ CALLS = [
 ]
 
 
+@pytest.fixture
+def con(own_database):
+    return own_database
+
+
 @pytest.mark.parametrize(("function", "arguments", "options"), CALLS, ids=[function for function, *_ in CALLS])
 def test_a_twin_gives_the_rows_of_its_sql_on_every_kind_of_frame(con, function, arguments, options):
     create_sales(con, DFNDI_EXAMPLE, ["north", "south"] * 5)

@@ -20,9 +20,9 @@ QUERY = call("frequent_itemsets", min_count=1)
 
 
 @pytest.fixture
-def con(con):
-    create_sales(con, "a b*2; a; c", ["north", "north", "south", "south"])
-    return con
+def con(own_database):
+    create_sales(own_database, "a b*2; a; c", ["north", "north", "south", "south"])
+    return own_database
 
 
 def test_two_calls_in_one_query(con):

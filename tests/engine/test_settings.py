@@ -8,6 +8,11 @@ from support import DFNDI_EXAMPLE, call, create_sales, create_table, fetch, in_s
 import sqlmine
 
 
+@pytest.fixture
+def con(own_database):
+    return own_database
+
+
 @pytest.mark.parametrize(
     "setting",
     [

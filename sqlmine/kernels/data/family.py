@@ -7,6 +7,7 @@ subset's is one subtraction away. A table entry is the hash's high half over the
 
 from typing import NamedTuple
 
+from sqlmine.kernels.support.bits import low_half
 from sqlmine.kernels.support.compiling import Ints, IntsIn, Longs, LongsIn, kernel, step
 from sqlmine.kernels.support.machine import View, prefetch, scramble, view, views
 
@@ -58,7 +59,7 @@ def find(family: Members, digest: int, group: int, items: View, size: int, skipp
     slot, length = digest & family.mask, size - (skipped < size)
     while family.table[slot]:
         if (family.table[slot] ^ digest) >> 32 == 0:
-            found = (family.table[slot] & 0xFFFFFFFF) - 1
+            found = low_half(family.table[slot]) - 1
             start, at = family.offsets[found], 0
             if family.offsets[found + 1] - start == length and family.groups[found] == group:
                 while at < length and family.items[start + at] == items[at + (at >= skipped)]:

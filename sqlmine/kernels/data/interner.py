@@ -5,11 +5,10 @@ Each kernel starts with `known` keys, stops early when it has no room for anothe
 the row it reached and the new number of keys. Wherever a text starts, at least 8 bytes can be read.
 """
 
-from sqlmine.kernels.support.bits import high_half, low_bits, low_half
+from sqlmine.kernels.support.bits import high_half, low_bits, low_half, packed
 from sqlmine.kernels.support.compiling import Bytes, BytesIn, Ints, Longs, LongsIn, kernel, step
 from sqlmine.kernels.support.machine import View, eight_bytes, prefetch, scramble, view
 
-_ID = 0xFFFFFFFF
 _AHEAD = 16  # rows between asking for a slot and reading it
 _STRIDE = 32  # bytes of a text that are read with no test for its end: most names then take the same branches
 
@@ -72,7 +71,7 @@ def _same_text(first: View, second: View, length: int) -> bool:
 @step
 def _likely_id(table: View, mask: int, digest: int) -> int:
     first, second = table[digest & mask], table[(digest + 1) & mask]
-    return max(((first if (first ^ digest) >> 32 == 0 else second) & _ID) - 1, 0)
+    return max(low_half(first if (first ^ digest) >> 32 == 0 else second) - 1, 0)
 
 
 @kernel
@@ -117,7 +116,7 @@ def intern_texts(
         slot = digests[row] & mask
         while table[slot]:
             if (table[slot] ^ digests[row]) >> 32 == 0:
-                start, end = ends[(table[slot] & _ID) - 1], ends[table[slot] & _ID]
+                start, end = ends[low_half(table[slot]) - 1], ends[low_half(table[slot])]
                 if end - start == length and _same_text(key, view(known_text, start), length):
                     break
             slot = (slot + 1) & mask
@@ -126,8 +125,8 @@ def intern_texts(
                 break
             for at in range(length):
                 known_text[ends[known] + at] = key[at]
-            table[slot], ends[known + 1] = digests[row] & ~_ID | (known + 1), ends[known] + length
+            table[slot], ends[known + 1] = packed(high_half(digests[row]), known + 1), ends[known] + length
             known += 1
-        ids[row] = (table[slot] & _ID) - 1
+        ids[row] = low_half(table[slot]) - 1
         row += 1
     return row, known

@@ -5,6 +5,7 @@
 
 from typing import NamedTuple
 
+from sqlmine.kernels.support.bits import low_half
 from sqlmine.kernels.support.compiling import Ints, IntsIn, Longs, LongsIn, kernel, step
 from sqlmine.kernels.support.machine import View, prefetch, scramble, view, views
 
@@ -77,7 +78,7 @@ def recode_baskets(
 @step
 def _row_at(table: View, mask: int, digest: int) -> int:
     """The row that this hash meets first, or row 0. A table entry is a row's hash over its number plus 1."""
-    return max((table[digest & mask] & 0xFFFFFFFF) - 1, 0)
+    return max(low_half(table[digest & mask]) - 1, 0)
 
 
 @step
@@ -85,7 +86,7 @@ def _equal_row(rows: Recoded, table: View, mask: int, digest: int, items: View, 
     """Return the kept row that has these items or, less than 0, the complement of the free slot for them."""
     slot = digest & mask
     while table[slot]:
-        other = (table[slot] & 0xFFFFFFFF) - 1
+        other = low_half(table[slot]) - 1
         alike = table[slot] >> 32 == digest and rows.offsets[other + 1] - rows.offsets[other] == length
         if alike and _same_items(items, view(rows.items, rows.offsets[other]), length, marks):
             return other

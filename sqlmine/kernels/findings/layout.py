@@ -11,43 +11,37 @@ from typing import Annotated, NamedTuple
 import numba
 import numpy as np
 
-from sqlmine.kernels.support.compiling import Doubles, Ints, Longs, Record, records
+from sqlmine.kernels.support.compiling import Doubles, Ints, Longs, Record, record_type, records
 
-JOB = np.dtype(
-    [
-        ("size", np.int64),  # of the candidates
-        ("required", np.int64),  # how many items every candidate must have
-        ("has_customers", np.int64),
-        ("next_anchor", np.int64),  # the task, as positions in `Goal.anchors`
-        ("end_anchor", np.int64),
-        ("fuel", np.int64),  # roughly nanoseconds until the next pause
-        ("anchor", np.int64),  # where the search stands
-        ("depth", np.int64),  # -1 between anchors
-        ("first_code", np.int64),  # these three are those of the anchor's group
-        ("min_count", np.int64),
-        ("floor", np.float64),
-        ("rows", np.int64),  # the projection's dimensions
-        ("strata", np.int64),
-        ("slots", np.int64),
-        ("width", np.int64),  # words in a cover
-        ("visit", np.int64),  # counts the times that customers were counted
-        ("found", np.int64),  # candidates in the output
-        ("enough", np.int64),  # with this many, the search pauses
-        ("words_room", np.int64),  # the lengths of the projection's covers and rates, or those that it lacks
-        ("rates_room", np.int64),
-        ("nodes", np.int64),
-    ],
-    align=True,
+JOB = record_type(
+    size=np.int64,  # of the candidates
+    required=np.int64,  # how many items every candidate must have
+    has_customers=np.int64,
+    next_anchor=np.int64,  # the task, as positions in `Goal.anchors`
+    end_anchor=np.int64,
+    fuel=np.int64,  # roughly nanoseconds until the next pause
+    anchor=np.int64,  # where the search stands
+    depth=np.int64,  # -1 between anchors
+    first_code=np.int64,  # these three are those of the anchor's group
+    min_count=np.int64,
+    floor=np.float64,
+    rows=np.int64,  # the projection's dimensions
+    strata=np.int64,
+    slots=np.int64,
+    width=np.int64,  # words in a cover
+    visit=np.int64,  # counts the times that customers were counted
+    found=np.int64,  # candidates in the output
+    enough=np.int64,  # with this many, the search pauses
+    words_room=np.int64,  # the lengths of the projection's covers and rates, or those that it lacks
+    rates_room=np.int64,
+    nodes=np.int64,
 )
 
-FRAME = np.dtype(
-    [
-        ("slot", np.int64),  # the head's newest
-        ("tally", np.int64),
-        ("tail", np.int64),  # the length of the tail
-        ("cursor", np.int64),  # the position in the tail of the next child
-    ],
-    align=True,
+FRAME = record_type(
+    slot=np.int64,  # the head's newest
+    tally=np.int64,
+    tail=np.int64,  # the length of the tail
+    cursor=np.int64,  # the position in the tail of the next child
 )
 
 Job = Annotated[Record, numba.from_dtype(JOB)]

@@ -1,10 +1,11 @@
 """Frequent itemsets: every node of the search, with every subset of its perfect items."""
 
 from sqlmine.kernels.search.layout import OUTPUT_FULL, READY, SLACK, TOO_MANY, Workspace
-from sqlmine.kernels.search.nodes import insert_label, room_for
+from sqlmine.kernels.search.nodes import room_for
 from sqlmine.kernels.search.reporting import has_room, report, size_limit
 from sqlmine.kernels.search.walk import IGNORES_EXCLUDED, branch, walk
 from sqlmine.kernels.support.compiling import Record, kernel, step
+from sqlmine.kernels.support.labels import insert_label
 from sqlmine.kernels.support.machine import View, view, views
 
 

@@ -5,15 +5,14 @@ from sqlmine.kernels.search.layout import READY, SLACK, Stacks, Workspace
 from sqlmine.kernels.search.nodes import (
     absorb_perfect,
     code_of,
-    copy_labels,
     count_of,
     group_labels,
-    insert_label,
     room_for,
 )
 from sqlmine.kernels.search.reporting import report
 from sqlmine.kernels.search.walk import COUNTS_EXCLUDED, branch, recount_excluded, walk
 from sqlmine.kernels.support.compiling import Record, kernel, step
+from sqlmine.kernels.support.labels import copy_labels, insert_label
 from sqlmine.kernels.support.machine import View, view, views
 
 

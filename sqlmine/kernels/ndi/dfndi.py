@@ -23,12 +23,13 @@ from sqlmine.kernels.search.layout import (
     Stacks,
     Workspace,
 )
-from sqlmine.kernels.search.nodes import code_of, column_of, count_of, entry_of, group_labels, insert_label, room_for
+from sqlmine.kernels.search.nodes import code_of, column_of, count_of, entry_of, group_labels, room_for
 from sqlmine.kernels.search.projection import count_gathered, gather, plan_storage, projects_to_bitmaps, store_rows
 from sqlmine.kernels.search.reporting import finish_row, has_room
 from sqlmine.kernels.search.walk import IGNORES_EXCLUDED, open_root, rows_of_group, start_child, walk
 from sqlmine.kernels.support.bits import swapped_halves
 from sqlmine.kernels.support.compiling import Ints, Longs, Record, kernel, records, step
+from sqlmine.kernels.support.labels import insert_label
 from sqlmine.kernels.support.machine import (
     INT_LANES,
     WORD_LANES,

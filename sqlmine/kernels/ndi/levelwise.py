@@ -1,8 +1,9 @@
 """Grow a family of itemsets a size at a time, and deduce what its counts say about the next size.
 
 Itemsets are numbered by size, then in ascending order, so the extensions of one itemset by a greater item, its
-*children*, are neighbours. `links` is as in `links.py`. An itemset's *rule* is the bit mask of positions Y of an empty
-cell (see `deduction.py`), or 0. That cell is empty for every superset too, which fixes its count in 2 ** |Y| steps.
+*children*, are neighbours. `links` is as in `data/family.py`. An itemset's *rule* is the bit mask of positions Y of an
+empty cell (see `deduction.py`), or 0. That cell is empty for every superset too, which fixes its count in 2 ** |Y|
+steps.
 """
 
 from typing import NamedTuple

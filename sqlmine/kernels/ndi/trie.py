@@ -7,14 +7,12 @@ side by side, in ascending rank. Node g is the empty itemset of group g; Python 
 import numpy as np
 
 from sqlmine.kernels.support.bits import low_bits
-from sqlmine.kernels.support.compiling import Record, step
+from sqlmine.kernels.support.compiling import Record, record_type, step
 from sqlmine.kernels.support.machine import popcount
 
 MISSING = -1
 # `low_ranks` has bit r set if there is a child of rank r, which finds the 64 most used ranks without a search.
-TRIE_NODE = np.dtype(
-    [("low_ranks", "i8"), ("count", "i4"), ("rank", "i4"), ("first", "i4"), ("children", "i4")], align=True
-)
+TRIE_NODE = record_type(low_ranks=np.int64, count=np.int32, rank=np.int32, first=np.int32, children=np.int32)
 
 
 @step

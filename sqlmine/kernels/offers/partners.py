@@ -6,10 +6,10 @@ An *entry* is one item in one group. Baskets hold entries in place of items, so 
 from math import inf
 from typing import NamedTuple
 
-from sqlmine.kernels.offers.ranking import move_best_first
 from sqlmine.kernels.support.bits import packed
 from sqlmine.kernels.support.compiling import Doubles, Ints, IntsIn, Longs, kernel, step
 from sqlmine.kernels.support.machine import View, prefetch, view, views
+from sqlmine.kernels.support.ranking import move_best_first
 
 _FUEL = 1 << 21  # rows to read before returning to Python
 _AHEAD = 4

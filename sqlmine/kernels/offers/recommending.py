@@ -5,10 +5,10 @@ An *offer* is one item of one rule's consequent. The kernels write `packed(offer
 
 from typing import NamedTuple
 
-from sqlmine.kernels.offers.ranking import move_best_first
 from sqlmine.kernels.support.bits import high_half, low_half, packed
 from sqlmine.kernels.support.compiling import Ints, IntsIn, Longs, LongsIn, kernel, step
 from sqlmine.kernels.support.machine import View, view, views
+from sqlmine.kernels.support.ranking import move_best_first
 
 _FUEL = 1 << 22  # offers to look at before returning to Python
 

@@ -12,9 +12,8 @@ never addresses, so Python can move a stack to grow it, and the search can pause
 from typing import Annotated, NamedTuple
 
 import numba
-import numpy as np
 
-from sqlmine.kernels.support.compiling import Ints, Longs, Record, records
+from sqlmine.kernels.support.compiling import Ints, Longs, Record, record_type, records
 
 SLACK = 32  # spare elements after anything that is read or written a vector at a time
 
@@ -28,11 +27,7 @@ PRUNED, READY, PAUSED, FINISHED, OUTPUT_FULL, NEEDS_WORDS, NEEDS_INTS, NEEDS_SCR
 WAITING, NEEDS_PLAN, TRIE_FULL = range(9, 12)
 
 
-def _record(*fields: str) -> np.dtype:
-    return np.dtype([(field, np.int64) for field in fields], align=True)
-
-
-NODE = _record(
+NODE = record_type(
     "count",
     "size",  # the head is `size` ascending labels at ints[head]
     "head",
@@ -64,7 +59,7 @@ NODE = _record(
     "covered",  # dfNDI: the number of baskets in `cover`
 )
 
-GROUP = _record(
+GROUP = record_type(
     "min_count",
     "count",  # baskets that hold the required items; 0 if the group has no results
     "first_row",  # its rows in SIS
@@ -79,7 +74,7 @@ GROUP = _record(
 )
 
 # Which itemsets are wanted.
-GOAL = _record(
+GOAL = record_type(
     "min_count",  # that of the group being searched; `top` raises it
     "tie_size",  # at exactly min_count, no longer itemset is wanted
     "min_size",
@@ -93,10 +88,10 @@ GOAL = _record(
 
 # One task: the groups up to `last_group`, their root's children from `highest` down to `lowest`, `step` apart, and
 # one of `parts` shares of each such child's children.
-TASK = _record("last_group", "highest", "lowest", "step", "part", "parts", "reports_root")
+TASK = record_type("last_group", "highest", "lowest", "step", "part", "parts", "reports_root")
 
 # Where the search stands.
-POSITION = _record(
+POSITION = record_type(
     "group",
     "first_code",
     "root_cursor",  # the root's cursor before a task limited it
@@ -111,9 +106,9 @@ POSITION = _record(
 )
 
 # Arrays that Python replaces when a kernel asks. `asked` is the length that the NEEDS_ or OUTPUT_FULL status asks for.
-STACK_SIZES = _record("words", "ints", "asked")
-GATHERED_SIZES = _record("rows", "room", "asked")
-OUTPUT_SIZES = _record("rows", "values", "row_room", "value_room", "asked", "heap", "group", "is_another_tasks")
+STACK_SIZES = record_type("words", "ints", "asked")
+GATHERED_SIZES = record_type("rows", "room", "asked")
+OUTPUT_SIZES = record_type("rows", "values", "row_room", "value_room", "asked", "heap", "group", "is_another_tasks")
 
 
 class Rows(NamedTuple):

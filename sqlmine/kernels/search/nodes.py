@@ -3,22 +3,13 @@
 from sqlmine.kernels.search.layout import NEEDS_INTS, NEEDS_WORDS, READY, Stacks, Workspace
 from sqlmine.kernels.support.bits import high_half, low_half, packed
 from sqlmine.kernels.support.compiling import Record, step
+from sqlmine.kernels.support.labels import insert_label
 from sqlmine.kernels.support.machine import (
-    INT_LANES,
     WORD_LANES,
     View,
-    ints_of,
-    keep_first,
-    load,
-    maximum,
-    minimum,
-    shift_in,
-    store,
     view,
 )
 from sqlmine.kernels.support.sorting import sort_into
-
-_LEAST_LABEL, _GREATEST_LABEL = -(2**31), 2**31 - 1
 
 
 @step
@@ -65,27 +56,6 @@ def code_of(ints: View, node: Record, entry: int) -> int:
 def group_labels(work: Workspace) -> View:
     """The labels of the group being searched, by code."""
     return view(work.sis.labels, work.position.first_code)
-
-
-@step
-def insert_label(source: View, size: int, label: int, target: View) -> None:
-    """Write the ascending `source[:size]` with `label` in its place to `target`, which may be `source`.
-
-    Each place gets the middle one of the label, its own old value and the one before, so there is no search."""
-    at = size & -INT_LANES
-    while at >= 0:
-        current = keep_first(load(source, at), size - at, _GREATEST_LABEL)
-        before = shift_in(current, source[at - 1] if at else _LEAST_LABEL)
-        store(target, at, minimum(current, maximum(before, ints_of(label))))
-        at -= INT_LANES
-
-
-@step
-def copy_labels(source: View, size: int, target: View) -> None:
-    at = 0
-    while at < size:
-        store(target, at, load(source, at))
-        at += INT_LANES
 
 
 @step

@@ -1,9 +1,9 @@
 """Write itemsets straight into Arrow's buffers. With `top`, keep the best keys in a heap and raise the threshold."""
 
 from sqlmine.kernels.search.layout import SLACK, Output
-from sqlmine.kernels.search.nodes import copy_labels
 from sqlmine.kernels.support.bits import high_half, low_half, packed
 from sqlmine.kernels.support.compiling import Record, step
+from sqlmine.kernels.support.labels import copy_labels
 from sqlmine.kernels.support.machine import View, view
 
 _LONGEST = 2**31 - 1

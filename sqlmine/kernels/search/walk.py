@@ -30,7 +30,6 @@ from sqlmine.kernels.search.nodes import (
     entry_of,
     group_labels,
     grow_head,
-    insert_label,
     room_for,
     set_tail,
     whole_vectors,
@@ -46,6 +45,7 @@ from sqlmine.kernels.search.projection import (
 )
 from sqlmine.kernels.search.reporting import has_room, size_limit
 from sqlmine.kernels.support.compiling import Record, step
+from sqlmine.kernels.support.labels import insert_label
 from sqlmine.kernels.support.machine import WORD_LANES, View, load, store, view
 
 # What a kind needs to know of excluded items: nothing, whether one is in all of a node's baskets, or their counts.

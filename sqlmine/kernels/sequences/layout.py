@@ -14,7 +14,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from sqlmine.kernels.support.compiling import Ints, Longs, Record, records, step
+from sqlmine.kernels.support.compiling import Ints, Longs, Record, record_type, records, step
 
 SLACK = 32  # spare elements after anything that is read or written a vector at a time
 
@@ -28,11 +28,7 @@ BRANCH, SCAN, DELIVER, PACK, NARROW, SURVEY = range(6)
 READY, PAUSED, FINISHED, OUTPUT_FULL, NEEDS_ROOM = range(5)
 
 
-def _record(*fields: str) -> np.dtype:
-    return np.dtype([(field, np.int64) for field in fields], align=True)
-
-
-EXTENSION = _record(
+EXTENSION = record_type(
     "item",
     "joins",  # 1 if the item joins the last step, 0 if it is a new step
     "count",  # the customers who have the extended sequence
@@ -42,9 +38,9 @@ EXTENSION = _record(
 )
 
 # The sequences of one item. `first` and `end` are in Histories.occurrences.
-ROOT = _record("group", "item", "count", "first", "end")
+ROOT = record_type("group", "item", "count", "first", "end")
 
-FRAME = _record(
+FRAME = record_type(
     "stage",
     "count",
     "size",  # the sequence is Path.items[:size]
@@ -72,7 +68,7 @@ FRAME = _record(
     "cells_top",
 )
 
-JOB = _record(
+JOB = record_type(
     "min_size",
     "max_size",
     "min_steps",

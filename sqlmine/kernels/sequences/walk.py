@@ -34,7 +34,8 @@ from sqlmine.kernels.sequences.layout import (
 from sqlmine.kernels.sequences.packing import is_worth_packing, pack
 from sqlmine.kernels.sequences.scanning import deliver, has_prospects, scan
 from sqlmine.kernels.support.compiling import Record, kernel, step
-from sqlmine.kernels.support.machine import INT_LANES, WORD_LANES, View, load, popcount, store, view, views, words_of
+from sqlmine.kernels.support.labels import copy_labels
+from sqlmine.kernels.support.machine import WORD_LANES, View, load, popcount, store, view, views, words_of
 
 _NEAR_MIN_SIZE = 4  # further from `min_size` than this, nodes are scanned: bitmaps do not say how many items are left
 
@@ -70,8 +71,7 @@ def _is_wanted(job: Record, node: Record) -> bool:
 
 @step
 def _report(job: Record, path: Path, output: Output, node: Record) -> None:
-    for at in range(0, node.size, INT_LANES):
-        store(output.items, job.values + at, load(path.items, at))
+    copy_labels(path.items, node.size, view(output.items, job.values))
     for at in range(0, node.steps, WORD_LANES):
         store(output.step_offsets, job.steps + at, load(path.step_starts, at) + words_of(job.values))
     output.groups[job.rows], output.counts[job.rows] = job.group, node.count

@@ -34,6 +34,11 @@ _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 KERNELS: list["Kernel"] = []  # all that have been imported
 
 
+def record_type(*longs: str, **others: Any) -> np.dtype:
+    """A record of 64-bit integers with these names, or of fields with these types."""
+    return np.dtype([*((name, np.int64) for name in longs), *others.items()], align=True)
+
+
 def records(dtype: np.dtype) -> Any:
     """Return the Numba type of an array of such records, for use in `Annotated`."""
     return types.Array(numba.from_dtype(dtype), 1, "C")

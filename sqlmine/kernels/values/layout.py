@@ -11,27 +11,22 @@ Threads share the databases of the roots, one for each group. Deeper nodes keep 
 hold positions, never addresses, so Python can move an array to grow it, and the search can pause at any node.
 """
 
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 import numba
 import numpy as np
 
-from sqlmine.kernels.support.compiling import Ints, Longs, Record, records
+from sqlmine.kernels.support.compiling import Ints, Longs, Record, record_type, records
 
 # What a step comes to. All but READY go back to Python, which then calls the search again.
 READY, PAUSED, FINISHED, OUTPUT_FULL, STACK_FULL = range(5)
 
 RANKING_FUEL = 1000  # what one of the best rows costs, here and then in Python
 SLACK = 32  # spare elements after anything that is read or written a vector at a time
-NO_LABEL = 2**31 - 1  # fills an itemset's array after its end
 MOST_DENSE_COLUMNS = 62  # with a bit to spare on either side
 
 
-def _record(**fields: Any) -> np.dtype:
-    return np.dtype(list(fields.items()), align=True)
-
-
-ROW = _record(
+ROW = record_type(
     head_value=np.int64,  # what the head's items are worth in the row's baskets
     start=np.int64,  # its entries are the `length` from `start`, by ascending slot
     members=np.int64,  # if dense, a bit for each slot that it has
@@ -39,12 +34,12 @@ ROW = _record(
     length=np.int32,
     count=np.int32,  # the baskets that were merged into it
 )
-OCCURRENCE = _record(
+OCCURRENCE = record_type(
     bound=np.int64,  # the most that the row adds to any itemset of the column's child, or below it; at least 0
     row=np.uint32,
     place=np.int32,  # of the column's entry in the row
 )
-COLUMN = _record(
+COLUMN = record_type(
     value=np.int64,  # of the head and the item together, or for a perfect column, of the item alone
     bound=np.int64,  # the sum of its occurrences' bounds
     first=np.int64,  # its occurrences are those from `first` to `end`; a perfect column lists none
@@ -52,7 +47,7 @@ COLUMN = _record(
     count=np.int32,  # the baskets that hold the head and the item
     label=np.int32,  # what to write for the item
 )
-NODE = _record(
+NODE = record_type(
     value=np.int64,
     count=np.int64,
     size=np.int64,
@@ -69,18 +64,18 @@ NODE = _record(
     end_row=np.int64,
     end_entry=np.int64,  # where its entries end, and by then its occurrences too
 )
-TALLY = _record(
+TALLY = record_type(
     bound=np.int64,  # the most that an itemset with the new head and this item is worth
     count=np.int32,
     new_slot=np.int32,  # in the new node, counted from 1; 0 if the item is dropped
 )
-GOAL = _record(
+GOAL = record_type(
     min_size=np.int64,
     max_size=np.int64,
     top=np.int64,  # 0 for all rows
     is_longest_first=np.int64,  # children take turns from the last, which has the most columns, and not from the first
 )
-CURSOR = _record(
+CURSOR = record_type(
     next_group=np.int64,  # the task: the groups from here to `end_group`,
     end_group=np.int64,
     first_turn=np.int64,  # and of each one's root, the children between these turns;
@@ -99,7 +94,7 @@ CURSOR = _record(
     wanted_entries=np.int64,
     wanted_columns=np.int64,
 )
-CHOICE = _record(
+CHOICE = record_type(
     offered=np.int64,  # the perfect items,
     positive=np.int64,  # and those of them that are worth more than 0
     picked=np.int64,
@@ -109,7 +104,7 @@ CHOICE = _record(
     count=np.int64,
     is_new=np.int64,  # this itemset has yet to be considered for the output
 )
-FILL = _record(
+FILL = record_type(
     rows=np.int64,
     ranked=np.int64,  # the rows in the heap
     most_rows=np.int64,  # that the output has room for

@@ -1,7 +1,8 @@
 """Write rows, and with `top`, keep a heap of the best: by higher value, then shorter, then smaller."""
 
 from sqlmine.kernels.support.compiling import step
-from sqlmine.kernels.support.machine import INT_LANES, View, load, store, view
+from sqlmine.kernels.support.labels import copy_labels
+from sqlmine.kernels.support.machine import View, view
 from sqlmine.kernels.values.layout import Output
 
 
@@ -38,10 +39,7 @@ def has_room(output: Output, size: int) -> bool:
 @step
 def append(output: Output, group: int, labels: View, size: int, value: int, count: int) -> None:
     row = output.fill.rows
-    items, at = view(output.items, output.offsets[row]), 0
-    while at < size:
-        store(items, at, load(labels, at))
-        at += INT_LANES
+    copy_labels(labels, size, view(output.items, output.offsets[row]))
     output.offsets[row + 1] = output.offsets[row] + size
     output.values[row], output.counts[row], output.groups[row] = value, count, group
     output.fill.rows += 1

@@ -4,7 +4,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from sqlmine.kernels.support.compiling import Ints, IntsIn, Longs, LongsIn, Record, kernel, records, step
+from sqlmine.kernels.support.compiling import Ints, IntsIn, Longs, LongsIn, Record, kernel, record_type, records, step
 from sqlmine.kernels.support.machine import view, views
 from sqlmine.kernels.support.sorting import sort_into
 from sqlmine.kernels.values.layout import Database, Goal, Nodes
@@ -12,21 +12,15 @@ from sqlmine.kernels.values.sparse import bound_row
 
 FREE, REQUIRED, EXCLUDED = range(3)  # an item's role
 
-WEIGHT = np.dtype(
-    [
-        ("bound", np.int64),  # the positive values in all the baskets that hold the item
-        ("count", np.int32),
-        ("item", np.int32),
-    ],
-    align=True,
+WEIGHT = record_type(
+    bound=np.int64,  # the positive values in all the baskets that hold the item
+    count=np.int32,
+    item=np.int32,
 )
-SUM = np.dtype(
-    [
-        ("bound", np.int64),
-        ("count", np.int32),
-        ("after_basket", np.int32),  # one more than the last basket that was added, so that none is added twice
-    ],
-    align=True,
+SUM = record_type(
+    bound=np.int64,
+    count=np.int32,
+    after_basket=np.int32,  # one more than the last basket that was added, so that none is added twice
 )
 Weights = Annotated[Record, records(WEIGHT)]
 Sums = Annotated[Record, records(SUM)]

@@ -6,11 +6,12 @@ basket costs no more than the rows that it gives.
 """
 
 from sqlmine.kernels.support.compiling import Record, step
+from sqlmine.kernels.support.labels import insert_label, remove_label
 from sqlmine.kernels.support.machine import View
+from sqlmine.kernels.support.ranking import move_best_first
 from sqlmine.kernels.support.sorting import shell_sort
 from sqlmine.kernels.values.layout import OUTPUT_FULL, PAUSED, RANKING_FUEL, READY, Columns, Goal, Output, Subsets
 from sqlmine.kernels.values.output import append, has_room, is_tied, precedes, rank_newest, size_of
-from sqlmine.kernels.values.sorting import insert, remove, sort_by_value
 
 
 @step
@@ -21,7 +22,7 @@ def offer(subsets: Subsets, columns: Columns, node: Record) -> None:
     for at in range(offered):
         column = columns[node.first_column + at]
         values[at], labels[at] = column.value, column.label
-    sort_by_value(values, labels, offered)
+    move_best_first(values, labels, offered, offered)
     choice.positive = 0
     for at in range(offered):
         sums[at + 1] = sums[at] + values[at]
@@ -59,7 +60,7 @@ def _next_leads_to_row(subsets: Subsets, goal: Goal, floor: int, output: Output)
 @step
 def _pick_next(subsets: Subsets) -> None:
     choice = subsets.choice
-    insert(subsets.itemset, choice.size, subsets.labels[choice.next])
+    insert_label(subsets.itemset, choice.size, subsets.labels[choice.next], subsets.itemset)
     subsets.picks[choice.picked] = choice.next
     choice.value += subsets.values[choice.next]
     choice.picked, choice.size, choice.next, choice.is_new = choice.picked + 1, choice.size + 1, choice.next + 1, True
@@ -69,7 +70,7 @@ def _pick_next(subsets: Subsets) -> None:
 def _put_back_last(subsets: Subsets) -> None:
     choice = subsets.choice
     last = subsets.picks[choice.picked - 1]
-    remove(subsets.itemset, choice.size, subsets.labels[last])
+    remove_label(subsets.itemset, choice.size, subsets.labels[last])
     choice.value -= subsets.values[last]
     choice.picked, choice.size, choice.next = choice.picked - 1, choice.size - 1, last + 1
 

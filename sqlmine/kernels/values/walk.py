@@ -1,11 +1,11 @@
 """The depth-first walk: report a node, then visit those of its children that may hold a valuable itemset."""
 
 from sqlmine.kernels.support.compiling import Record, kernel, step
+from sqlmine.kernels.support.labels import insert_label, remove_label
 from sqlmine.kernels.support.machine import View, view, views
 from sqlmine.kernels.values.layout import FINISHED, PAUSED, READY, STACK_FULL, Nodes, Output, Search
 from sqlmine.kernels.values.output import is_tied, size_of
 from sqlmine.kernels.values.projection import project
-from sqlmine.kernels.values.sorting import insert, remove
 from sqlmine.kernels.values.subsets import offer, report
 
 
@@ -25,7 +25,7 @@ def _enter_root(cursor: Record, nodes: Nodes, min_counts: View, path: Nodes, fil
 @step
 def _enter_child(cursor: Record, path: Nodes, itemset: View) -> None:
     parent, child = path[cursor.depth], path[cursor.depth + 1]
-    insert(itemset, parent.size, child.label)
+    insert_label(itemset, parent.size, child.label, itemset)
     parent.turn, child.turn, child.end_turn = parent.turn + 1, 0, child.children
     cursor.depth, cursor.nodes, cursor.is_reporting = cursor.depth + 1, cursor.nodes + 1, True
 
@@ -33,7 +33,7 @@ def _enter_child(cursor: Record, path: Nodes, itemset: View) -> None:
 @step
 def _leave(cursor: Record, node: Record, itemset: View) -> None:
     if cursor.depth:  # every root has the same head
-        remove(itemset, node.size, node.label)
+        remove_label(itemset, node.size, node.label)
     cursor.depth -= 1
 
 

@@ -89,6 +89,12 @@ class Baskets:
         cuts = np.searchsorted(self.offsets, np.linspace(0, len(self.items), count + 1)[1:-1]).tolist()
         return [self.slice(first, end) for first, end in zip([0, *cuts], [*cuts, len(self)], strict=True)]
 
+    def keeping(self, is_kept: Array) -> "Baskets":
+        """The same baskets, with only the rows for which this is true."""
+        offsets = starts_of(sums_between(is_kept, self.offsets))
+        by_row = {name: values[is_kept] for name, values in self.by_row.items()}
+        return replace(self, offsets=offsets, items=self.items[is_kept], by_row=by_row)
+
     def excerpt(self, numbers: Array) -> "Baskets":
         """Copy the baskets with these ascending numbers."""
         starts, ends = self.offsets[numbers], self.offsets[numbers + 1]

@@ -76,11 +76,7 @@ class Family:
 
     def _make_room(self, size: int, values: int) -> None:
         def with_room(array: Array, used: int, needed: int) -> Array:
-            if needed <= len(array):
-                return array
-            longer = self._control.allocate(max(needed, used * 3 // 2), array.dtype)
-            longer[:used] = array[:used]
-            return longer
+            return array if needed <= len(array) else self._control.grown(array[:used], max(needed, used * 3 // 2))
 
         old, used = self.members, int(self.offsets[-1])
         self.members = old._replace(

@@ -8,7 +8,7 @@ import pyarrow as pa
 from sqlmine.errors import LimitError
 from sqlmine.kernels.data.interner import hash_integers, hash_texts, intern_integers, intern_texts
 from sqlmine.limits import MAX_ITEMS
-from sqlmine.mining.runtime.arrays import Array, allocate, grown, table_length, to_arrow, to_numpy
+from sqlmine.mining.runtime.arrays import Array, allocate, grown, is_valid, table_length, to_arrow, to_numpy
 
 _SPARE_BYTES = 8  # the kernels read texts a word at a time
 # Interns the keys from a row on, until the table is full. Returns how many rows that took, and the number of keys.
@@ -25,15 +25,6 @@ def _text_buffers(keys: pa.Array) -> tuple[Array, Array]:
     if offsets[max(len(keys) - 1, 0)] + _SPARE_BYTES > len(text):
         text, offsets = grown(text[offsets[0] :], len(text) - offsets[0] + _SPARE_BYTES), offsets - offsets[0]
     return offsets.astype(np.int64, copy=False), text
-
-
-def _validity(keys: pa.Array) -> Array:
-    """A 1 for each key that is not NULL."""
-    if not keys.null_count:
-        return np.ones(len(keys), np.uint8)
-    return np.unpackbits(np.frombuffer(keys.buffers()[0], np.uint8), count=keys.offset + len(keys), bitorder="little")[
-        keys.offset :
-    ]
 
 
 def hashes_of(keys: pa.Array) -> Array:
@@ -69,8 +60,8 @@ class Interner:
         if keys.null_count == len(keys):
             return np.full(len(keys), -1, np.int32)
         if keys.null_count and keys.type == pa.int64():
-            ids, is_valid = np.full(len(keys), -1, np.int32), _validity(keys) == 1
-            ids[is_valid] = self.ids(to_arrow(to_numpy(keys)[is_valid]))
+            ids, is_key = np.full(len(keys), -1, np.int32), is_valid(keys)
+            ids[is_key] = self.ids(to_arrow(to_numpy(keys)[is_key]))
             return ids
         self.holds_texts, ids, row = keys.type != pa.int64(), allocate(len(keys), np.int32), 0
         fill = self._filler_of_texts(keys, ids) if self.holds_texts else self._filler_of_integers(to_numpy(keys), ids)
@@ -84,7 +75,8 @@ class Interner:
         return lambda row: intern_integers(keys[row:], ids[row:], self._slots, self._known, self.count)
 
     def _filler_of_texts(self, keys: pa.Array, ids: Array) -> Filler:
-        (offsets, text), is_valid, hashes = _text_buffers(keys), _validity(keys), allocate(len(keys), np.int64)
+        (offsets, text), is_key = _text_buffers(keys), is_valid(keys).view(np.uint8)
+        hashes = allocate(len(keys), np.int64)
         hash_texts(offsets, text, hashes)
         self._slots = self._slots.astype(np.int64, copy=False)  # still empty, if it has to change
 
@@ -92,7 +84,7 @@ class Interner:
             used = self._known[self.count]
             if (needed := used + offsets[-1] - offsets[row] + _SPARE_BYTES) > len(self._text):
                 self._text = grown(self._text[:used], needed * 3 // 2)
-            rows = offsets[row:], text, is_valid[row:], hashes[row:], ids[row:]
+            rows = offsets[row:], text, is_key[row:], hashes[row:], ids[row:]
             return intern_texts(*rows, self._slots, self._known, self._text, self.count)
 
         return fill

@@ -16,9 +16,11 @@ from sqlmine.mining.runtime.arrays import (
     sums_between,
     table_of,
     take,
+    to_arrow,
     to_lists,
     to_numpy,
     unpair,
+    with_values,
 )
 
 
@@ -152,11 +154,8 @@ def relabelled(table: pa.Table, labels: Array | None) -> pa.Table:
     if labels is None:
         return table
 
-    def relabel(chunk: pa.Array) -> pa.Array:
-        offsets, items = from_lists(chunk)
-        return to_lists(offsets, labels[items])
-
     for at, field in enumerate(table.schema):
-        if field.type == ITEMSET:
-            table = table.set_column(at, field, pa.chunked_array(map(relabel, table[at].chunks), ITEMSET))
+        if pa.types.is_large_list(field.type):
+            chunks = [with_values(chunk, lambda codes: to_arrow(labels[codes])) for chunk in table[at].chunks]
+            table = table.set_column(at, field, pa.chunked_array(chunks, field.type))
     return table

@@ -14,7 +14,7 @@ from sqlmine.mining.data.baskets import BYTES_PER_BASKET, BYTES_PER_ROW, Baskets
 from sqlmine.mining.data.census import Selection
 from sqlmine.mining.data.partitions import Partitions
 from sqlmine.mining.data.sieve import ALL_PAIRS, Ranking, sieve_for
-from sqlmine.mining.runtime.arrays import Array, allocate, chunks, owners
+from sqlmine.mining.runtime.arrays import Array, allocate, chunks, owners, run_starts
 from sqlmine.mining.runtime.control import Control
 from sqlmine.mining.runtime.sites import Part, site_of
 from sqlmine.mining.runtime.spool import Piece
@@ -45,7 +45,7 @@ def _as_shard(pieces: list[Piece], rows: float, control: Control, row_bytes: int
 def group_shards(partitions: Partitions, rows: Array, row_bytes: int = _ROW_BYTES) -> list[Shard]:
     """Shard the groups whose number of `rows` is above 0, into two shards or more if there are two such groups."""
     room = max(_shard_rows(partitions.control, rows.sum(), row_bytes) / 2, rows.sum() / _MOST_SHARDS)
-    firsts = np.flatnonzero(np.diff((np.cumsum(rows) - rows) // room, prepend=-1))
+    firsts = run_starts((np.cumsum(rows) - rows) // room)
     firsts = firsts if len(firsts) > 1 else np.array([0, np.flatnonzero(rows)[-1]])
     bounds = np.append(firsts, len(rows))
     pieces = partitions.shuffle("sharding by group", _split_by_group, len(firsts), rows > 0, bounds)
@@ -82,7 +82,8 @@ def item_shards(
     firsts, sizes = _ranges(alone, at_most, control, row_bytes)
     if sum(sizes) > max(2 * at_most[0], alone.sum() / _PAIRS_PER_SHARD_ROW):
         sieve = sieve_for(partitions, ranking, alone.sum(), min_count)
-        firsts, sizes = _ranges(*measured(sieve), control, row_bytes)
+        alone, at_most = measured(sieve)
+        firsts, sizes = _ranges(alone, at_most, control, row_bytes)
     bounds = np.array([*firsts, len(anchors)])
     pieces = partitions.shuffle("sharding by item", _split_by_item, len(firsts), ranking, bounds, sieve, keeps_rarer)
     shards = [_as_shard(own, rows, control, row_bytes) for own, rows in zip(pieces, sizes, strict=True)]

@@ -9,7 +9,7 @@ from sqlmine.mining.findings.miner import find
 from sqlmine.mining.findings.question import Question
 from sqlmine.mining.findings.strata import KnownTargets
 from sqlmine.mining.job import Job, Result
-from sqlmine.mining.runtime.arrays import Array, from_lists, owners, to_lists, to_numpy
+from sqlmine.mining.runtime.arrays import Array, from_lists, is_valid, owners, to_lists, to_numpy
 
 _USUAL_MAX_SIZE = 3
 
@@ -24,7 +24,7 @@ def encode_targets(values: pa.Array) -> Array:
             )
     targets = np.full(len(values), -1, np.int8)
     if values.null_count < len(values):
-        targets[to_numpy(values.is_valid().cast(pa.int8())) == 1] = to_numpy(values.drop_null().cast(pa.int8()))
+        targets[is_valid(values)] = to_numpy(values.drop_null().cast(pa.int8()))
     return targets
 
 

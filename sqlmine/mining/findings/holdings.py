@@ -18,7 +18,7 @@ from sqlmine.mining.findings.index import as_recoded, build_index, recode
 from sqlmine.mining.findings.profiles import Profiles, added_up, count_in
 from sqlmine.mining.findings.strata import Strata
 from sqlmine.mining.findings.vocabulary import Vocabulary
-from sqlmine.mining.runtime.arrays import Array, flags, starts_of, sums_between
+from sqlmine.mining.runtime.arrays import Array, flags, starts_of
 from sqlmine.mining.runtime.control import Control
 
 
@@ -91,8 +91,5 @@ def _as_it_is(baskets: Baskets) -> Baskets:
 
 
 def _count_part(recoded: Baskets, n_strata: int, itemsets: Array, room: int, control: Control) -> Profiles:
-    is_needed = flags(itemsets.ravel(), recoded.n_items).astype(bool)[recoded.items]
-    needed = replace(
-        recoded, offsets=starts_of(sums_between(is_needed, recoded.offsets)), items=recoded.items[is_needed]
-    )
+    needed = recoded.keeping(flags(itemsets.ravel(), recoded.n_items).astype(bool)[recoded.items])
     return count_in(build_index(needed, n_strata, control), itemsets, room, control)

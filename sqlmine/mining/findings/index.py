@@ -5,14 +5,14 @@
 
 import numpy as np
 
-from sqlmine.kernels.data.sis import Recoded, recode_baskets
 from sqlmine.kernels.findings.index import Contents, Covers, Index, count_words, transpose_rows
 from sqlmine.kernels.findings.profiles import Rows
 from sqlmine.mining.data.baskets import Baskets
 from sqlmine.mining.findings.strata import Strata, targets_of
 from sqlmine.mining.findings.vocabulary import Vocabulary
-from sqlmine.mining.runtime.arrays import Array, allocate, starts_of
+from sqlmine.mining.runtime.arrays import Array, starts_of
 from sqlmine.mining.runtime.control import Control
+from sqlmine.mining.search import sis
 
 _BYTES_PER_BASKET = 64  # what the index keeps of it besides its codes, and what sorting the baskets takes
 
@@ -26,10 +26,7 @@ def recode(baskets: Baskets, strata: Strata, vocabulary: Vocabulary) -> Baskets:
     """Baskets that are left empty are dropped, and so are those whose target is not known."""
     targets, starts = targets_of(baskets), vocabulary.starts
     numbers = np.arange(1, len(baskets) + 1, dtype=np.int32) * (targets >= 0)  # as weights, they stay with their rows
-    lengths = len(baskets) + 1, len(baskets.items) + 1, len(baskets), len(baskets)
-    rows = Recoded(*(allocate(length, np.int32) for length in lengths), np.zeros_like(baskets.groups))  # type: ignore[call-arg]
-    scratch = np.full(baskets.n_items + 1, -1, np.int32)
-    recode_baskets(baskets.offsets, baskets.items, numbers, baskets.groups, vocabulary.items, starts, scratch, rows)
+    rows = sis.recoded(baskets, numbers, vocabulary.items, starts)
     kept, offsets = rows.weights[: rows.groups[-1]] - 1, rows.offsets[: rows.groups[-1] + 1].astype(np.int64)
     codes = rows.items[: offsets[-1]]
     if baskets.n_groups > 1:

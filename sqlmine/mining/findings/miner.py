@@ -26,7 +26,7 @@ from sqlmine.mining.runtime.signals import OutOfMemory
 from sqlmine.mining.search.request import NEVER
 
 SMALL_BYTES = 56 << 20  # an index up to this size is tried in memory under any limit
-_BYTES_PER_ROW, _BYTES_PER_BASKET, _BYTES_PER_CODE = 16, 56, 256
+_BYTES_PER_CODE = 256
 
 
 def find(partitions: Partitions, census: Census, question: Question) -> pa.Table:
@@ -50,9 +50,8 @@ def find(partitions: Partitions, census: Census, question: Question) -> pa.Table
 
 def _peak_bytes(census: Census, question: Question) -> Array:
     """By group."""
-    rows = census.frequent_rows(question.min_counts)
-    codes = np.bincount(census.groups, census.is_frequent(question.min_counts), len(rows))
-    return _BYTES_PER_ROW * rows + _BYTES_PER_BASKET * np.minimum(census.selected, rows) + _BYTES_PER_CODE * codes
+    codes = np.bincount(census.groups, census.is_frequent(question.min_counts), len(census.baskets))
+    return census.peak_bytes(question.min_counts) + _BYTES_PER_CODE * codes
 
 
 def fits_in_memory(sizes: Array, control: Control) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from sqlmine.kernels.findings.index import Index, profile_itemsets
 from sqlmine.kernels.findings.profiles import Entries
 from sqlmine.mining.data.interner import Interner
-from sqlmine.mining.findings.strata import Strata, sum_by_key
+from sqlmine.mining.findings.strata import Strata
 from sqlmine.mining.findings.vocabulary import Vocabulary
 from sqlmine.mining.runtime.arrays import (
     Array,
@@ -17,6 +17,7 @@ from sqlmine.mining.runtime.arrays import (
     owners,
     pair,
     starts_of,
+    sum_by_key,
     sums_between,
     to_arrow,
     unpair,

@@ -15,8 +15,9 @@ from sqlmine.kernels.search.layout import FINISHED, NEEDS_WORDS, SLACK
 from sqlmine.mining.findings.profiles import Profiler
 from sqlmine.mining.findings.question import Question
 from sqlmine.mining.findings.vocabulary import Vocabulary
-from sqlmine.mining.runtime.arrays import Array, unpair
+from sqlmine.mining.runtime.arrays import Array, new_record, unpair
 from sqlmine.mining.runtime.control import Control
+from sqlmine.mining.search.scheduling import runs_of_children
 
 _FACTS_LOCK = threading.Lock()
 FUEL = 20_000_000  # about 20 ms between looks at the stop flag
@@ -45,10 +46,8 @@ def describe_items(question: Question, vocabulary: Vocabulary, profiler: Profile
 
 
 def plan_tasks(counts: Array, threads: int) -> list[range]:
-    """Cut a list of anchors into ranges. Each costs its count to project, but any may hide a deep search."""
-    costs = np.cumsum(counts / counts.sum() + 1 / len(counts)) * (threads * _TASKS_PER_THREAD / 2)
-    starts = np.flatnonzero(np.diff(costs // 1, prepend=-1)).tolist()
-    return [range(start, end) for start, end in zip(starts, [*starts[1:], len(counts)], strict=True)]
+    """Cut a list of anchors into ranges."""
+    return [range(*run) for run in runs_of_children(counts, threads * _TASKS_PER_THREAD)]
 
 
 class Searcher:
@@ -65,7 +64,7 @@ class Searcher:
         control: Control,
     ) -> None:
         self.index, self.offer, self.control = index, offer, control
-        self.job = job = np.zeros(1, JOB)[0]
+        self.job = job = new_record(JOB)
         customers = int(index.rows.customers.max(initial=-1)) + 1
         job["size"], job["required"], job["has_customers"] = size, question.required, customers > 0
         job["depth"], job["enough"] = -1, ENOUGH_CANDIDATES

@@ -10,7 +10,7 @@ from sqlmine.limits import MAX_BASKET_LENGTH, MAX_FINDING_GROUPS
 from sqlmine.mining.data.baskets import Baskets
 from sqlmine.mining.data.census import Selection
 from sqlmine.mining.data.partitions import Partitions
-from sqlmine.mining.runtime.arrays import Array, owners, pair
+from sqlmine.mining.runtime.arrays import Array, owners, pair, sum_by_key
 
 # A basket's size band is the bit length of its size to the fourth power. These are the least sizes of bands 1, 2, ...
 _BAND_STARTS = np.array([isqrt(isqrt(2**bits - 1)) + 1 for bits in range((MAX_BASKET_LENGTH**4).bit_length())])
@@ -28,13 +28,6 @@ class KnownTargets(Selection):
 
     def of(self, baskets: Baskets) -> Baskets:
         return replace(baskets, weights=(targets_of(baskets) >= 0).astype(np.int32))
-
-
-def sum_by_key(keys: Array, tallies: Array) -> tuple[Array, Array]:
-    """Return the distinct keys, ascending, and the sum of each one's tallies."""
-    order = np.argsort(keys)
-    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-    return keys[order[starts]], np.add.reduceat(tallies[order], starts)
 
 
 def _keys_of(baskets: Baskets, by_size: bool) -> Array:
@@ -65,7 +58,7 @@ class Strata:
         return np.searchsorted(self.keys >> _GROUP_SHIFT, np.arange(n_groups + 1))
 
 
-def _tally_strata(baskets: Baskets, by_size: bool) -> tuple[Array, Array]:
+def _tally_strata(baskets: Baskets, by_size: bool) -> tuple[Array, ...]:
     targets = targets_of(baskets)
     is_known = targets >= 0
     return sum_by_key(_keys_of(baskets, by_size)[is_known], pair(targets[is_known], np.ones(is_known.sum(), np.int64)))

@@ -17,7 +17,6 @@ from sqlmine.mining.data.family import Family, immediate_subsets
 from sqlmine.mining.data.itemsets import concatenated, distinct, itemset_table, no_itemsets, sizes_of
 from sqlmine.mining.data.partitions import Partitions
 from sqlmine.mining.itemsets.kind import Kind, gathering_all
-from sqlmine.mining.itemsets.miner import peak_bytes
 from sqlmine.mining.itemsets.suboperators import sub_belongs, sub_union
 from sqlmine.mining.matching.counting import count_in_own_group
 from sqlmine.mining.runtime.arrays import Array, flags, from_lists, take, to_numpy
@@ -41,7 +40,7 @@ class Dfisp:
     @staticmethod
     def if_suited(partitions: Partitions, census: Census, request: Request) -> "Dfisp | None":
         """Fewer tasks at once have more memory each, and so a higher share of the threshold."""
-        partitions, control, size = partitions.in_parts(), partitions.control, peak_bytes(census, request)
+        partitions, control, size = partitions.in_parts(), partitions.control, census.peak_bytes(request.min_counts)
         at_once, workers = control.threads, site_of(control).workers
         while at_once and len(partitions) > 1:
             lanes = workers if control.executor else at_once

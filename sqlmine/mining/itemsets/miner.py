@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.mining.data.baskets import BYTES_PER_BASKET, BYTES_PER_ROW
 from sqlmine.mining.data.census import Census, Selection, take_census
 from sqlmine.mining.data.itemsets import best_first, relabelled
 from sqlmine.mining.data.partitions import Partitions
@@ -25,18 +24,12 @@ from sqlmine.mining.search.sis import Sis, build_sis
 SMALL_BYTES = 56 << 20
 
 
-def peak_bytes(census: Census, request: Request) -> np.ndarray:
-    """By group: what SIS takes at most."""
-    rows = census.frequent_rows(request.min_counts)
-    return BYTES_PER_ROW * rows + BYTES_PER_BASKET * np.minimum(census.selected, rows)
-
-
 class Miner:
     """Keeps SIS for any number of requests that differ from the first only in sizes, `top` and higher thresholds."""
 
     def __init__(self, kind: Kind, partitions: Partitions, census: Census, request: Request) -> None:
         self.kind, self.partitions, self.census, self.control = kind, partitions, census, partitions.control
-        self.is_large = bool(peak_bytes(census, request).sum() > SMALL_BYTES)
+        self.is_large = bool(census.peak_bytes(request.min_counts).sum() > SMALL_BYTES)
         self._sis: Sis | None = None
         if not (self.is_large and self.control.executor):
             room = self.control.input_bytes if self.is_large else 2**62
@@ -88,7 +81,7 @@ class Miner:
 
     def _small_groups(self, request: Request, gather: Gather) -> tuple[pa.Table, Request]:
         """Mine the groups that each fit in a task, some at a time. Returns their rows, and a request for the others."""
-        sizes, control = peak_bytes(self.census, request), self.control
+        sizes, control = self.census.peak_bytes(request.min_counts), self.control
         is_small = (sizes > 0) & (sizes <= control.for_task(control.threads).input_bytes // 2)
         if np.count_nonzero(sizes) < 2 or not is_small.any():
             return gather(lambda sink: None), request

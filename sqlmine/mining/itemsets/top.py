@@ -17,7 +17,7 @@ from sqlmine.mining.data.itemsets import best_first, no_itemsets
 from sqlmine.mining.itemsets.kind import Gather
 from sqlmine.mining.runtime.arrays import Array, take, to_numpy
 from sqlmine.mining.runtime.control import Control
-from sqlmine.mining.runtime.results import Allowance, Best, Place, Producer
+from sqlmine.mining.runtime.results import Allowance, Place, Producer, Sink, collect_best
 from sqlmine.mining.runtime.signals import TooManyResults
 from sqlmine.mining.search.request import NEVER, Request
 
@@ -63,14 +63,14 @@ def best_itemsets(search: Search, census: Census, request: Request, control: Con
     top = request.top or 0
 
     def keep_best(most_rows: int | None, produce: Producer) -> pa.Table:
-        best, allowance = Best(partial(best_first, top=top), control), Allowance(most_rows, 2**62)
+        allowance = Allowance(most_rows, 2**62)
 
-        def put(place: Place, batch: pa.Table) -> None:
+        def put(sink: Sink, place: Place, batch: pa.Table) -> None:
             allowance.spend(len(batch), 0)
-            best.put(place, batch)
+            sink(place, batch)
 
-        produce(put)
-        return best.rows(no_itemsets())
+        choose = partial(best_first, top=top)
+        return collect_best(lambda sink: produce(partial(put, sink)), control, no_itemsets(), choose)
 
     def attempt(min_counts: Array, may_give_up: bool) -> pa.Table:
         is_trial = may_give_up and not ranks_itself

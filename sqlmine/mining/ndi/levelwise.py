@@ -16,7 +16,7 @@ from sqlmine.kernels.support.machine import INT_LANES
 from sqlmine.limits import MAX_BASKET_LENGTH
 from sqlmine.mining.data.itemsets import same_size_lists
 from sqlmine.mining.ndi.deduction import deduction_plan
-from sqlmine.mining.runtime.arrays import Array, allocate, chunks, grown
+from sqlmine.mining.runtime.arrays import Array, allocate, chunks, grown, pair, unpair
 from sqlmine.mining.runtime.control import Control
 from sqlmine.mining.runtime.results import Allowance
 
@@ -86,8 +86,8 @@ class Levels:
     def pairs(self, items: Array) -> Candidates:
         """Make candidates of those pairs whose items are in the family. Trying all pairs would be too slow."""
         singles = self.items[:, 0]
-        items = np.unique(items[np.isin(items, singles).all(axis=1)].astype(np.int64) @ [1 << 32, 1])
-        items = np.column_stack([items >> 32, items & 0xFFFFFFFF]).astype(np.int32)
+        firsts, seconds = items[np.isin(items, singles).all(axis=1)].T
+        items = np.column_stack(unpair(np.unique(pair(firsts, seconds))))
         return Candidates((1 + np.searchsorted(singles, items[:, ::-1])).astype(np.int32, order="C"), items)
 
     def map_extensions(

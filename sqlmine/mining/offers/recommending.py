@@ -20,6 +20,7 @@ from sqlmine.mining.runtime.arrays import (
     from_lists,
     owners,
     pair,
+    run_starts,
     starts_of,
     table_of,
     take,
@@ -96,7 +97,7 @@ def _by_antecedent(offers: pa.Table) -> tuple[pa.Array, tuple[Array, ...]]:
     """Return the distinct antecedents, and the last fields of `ScoredOffers`. Of repeats, the best offer is kept."""
     antecedents, items = list_ranks(offers["antecedent"]), _items_of(offers)
     _, numbers = np.unique(pair(antecedents, items), return_index=True)
-    firsts = np.flatnonzero(np.diff(antecedents[numbers], prepend=-1))
+    firsts = run_starts(antecedents[numbers])
     scores = _in_fixed_point(to_numpy(offers["score"])[numbers], items[numbers])
     own = np.append(firsts, len(numbers)), items[numbers], scores, numbers.astype(np.int32)
     return take(whole(offers["antecedent"]), numbers[firsts]), own

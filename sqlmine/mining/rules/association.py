@@ -21,7 +21,7 @@ from sqlmine.mining.rules.splitting import RuleSettings, Splitter
 from sqlmine.mining.rules.thresholds import just_below
 from sqlmine.mining.runtime.arrays import Array, flags, from_lists, owners, take, to_numpy
 from sqlmine.mining.runtime.control import Control
-from sqlmine.mining.runtime.results import Allowance, Best, Producer, Sink, check_rows, collect
+from sqlmine.mining.runtime.results import Allowance, Producer, Sink, check_rows, collect, collect_best
 from sqlmine.mining.runtime.signals import TooManyResults
 from sqlmine.mining.search.request import NEVER, Request
 from sqlmine.mining.search.sis import join_on
@@ -176,9 +176,7 @@ class RuleMiner:
         tables, ceilings, ranked = list[pa.Table](), self._census.commonest(), top
 
         def keep_best(produce: Producer) -> pa.Table:
-            best = Best(partial(_best_rules, top=top), control)
-            produce(best.put)
-            return best.rows(self._no_rules(True))
+            return collect_best(produce, control, self._no_rules(True), partial(_best_rules, top=top))
 
         while not tables or (np.any(request.min_counts < NEVER) and ranked <= _MOST_RANKED_ITEMSETS + 8 * top):
             itemsets = self._miner.rows(FREQUENT.narrowed(self._census, request))

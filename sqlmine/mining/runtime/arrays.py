@@ -4,8 +4,9 @@ Arrow's own converters import pandas when it is installed, which would add a thi
 """
 
 import mmap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,14 @@ def to_numpy(column: pa.Array | pa.ChunkedArray) -> Array:
     column = whole(column)
     dtype = np.dtype(column.type.to_pandas_dtype())
     return np.frombuffer(column.buffers()[1] or b"", dtype, len(column), column.offset * dtype.itemsize)
+
+
+def is_valid(values: pa.Array) -> Array:
+    """True for each value that is not NULL."""
+    if values.null_count in (0, len(values)):
+        return np.full(len(values), not values.null_count)
+    bits = np.unpackbits(np.frombuffer(values.buffers()[0], np.uint8), bitorder="little")
+    return bits[values.offset : values.offset + len(values)].view(bool)
 
 
 def lists_of(offsets: Array, values: pa.Array) -> pa.Array:
@@ -75,6 +84,14 @@ def flattened(lists: pa.Array) -> pa.Array:
     return lists.values[offsets[0] : offsets[-1]]
 
 
+def with_values(lists: pa.Array, change: Callable[[Array], pa.Array]) -> pa.Array:
+    """Change the numbers in lists of any depth."""
+    if not pa.types.is_large_list(lists.type):
+        return change(to_numpy(lists))
+    offsets = to_numpy(lists.offsets)
+    return lists_of(offsets - offsets[0], with_values(flattened(lists), change))
+
+
 def size_of(data: pa.Table | pa.Array) -> int:
     """The bytes of columns of numbers and lists. Arrow's own `nbytes` takes ten times as long."""
     if isinstance(data, pa.Table):
@@ -100,6 +117,23 @@ def sums_between(values: Array, offsets: Array) -> Array:
 
 def chunks(length: int, step: int) -> list[tuple[int, int]]:
     return [(first, min(first + step, length)) for first in range(0, length, step)]
+
+
+def run_starts(values: Array) -> Array:
+    """Where each run of equal values starts. None is negative."""
+    return np.flatnonzero(np.diff(values, prepend=-1))
+
+
+def runs(values: Array) -> list[tuple[int, int]]:
+    """The start and the end of each of those runs."""
+    return list(pairwise([*run_starts(values).tolist(), len(values)]))
+
+
+def sum_by_key(keys: Array, *columns: Array) -> tuple[Array, ...]:
+    """Return the distinct keys, ascending, and for each column the sum of each key's values."""
+    order = np.argsort(keys)
+    starts = run_starts(keys[order])
+    return keys[order[starts]], *(np.add.reduceat(values[order], starts, dtype=np.int64) for values in columns)
 
 
 def owners(offsets: Array) -> Array:
@@ -139,6 +173,15 @@ def allocate(length: int, dtype: DTypeLike) -> Array:
     with suppress(AttributeError, OSError):  # Linux only
         pages.madvise(mmap.MADV_HUGEPAGE)
     return np.frombuffer(pages, dtype)
+
+
+def new_record(dtype: np.dtype, **fields: Any) -> np.void:
+    """Other fields are 0. It has cache lines of its own, since threads that write to one line slow each other down."""
+    padded = allocate(2 + 64 // dtype.itemsize, dtype)
+    padded[:] = 0
+    for name, value in fields.items():
+        padded[0][name] = value
+    return padded[0]
 
 
 def writable(values: Array) -> Array:

@@ -78,6 +78,12 @@ class Control:
         self.claim(values.nbytes, values.base if isinstance(values.base, np.ndarray) else values)
         return values
 
+    def grown(self, values: Array, length: int) -> Array:
+        """A longer copy, counted likewise."""
+        longer = self.allocate(length, values.dtype)
+        longer.view(np.uint8)[: values.nbytes] = values.view(np.uint8)  # for records, far quicker than field by field
+        return longer
+
     def spool(self) -> Spool:
         return Spool(self.temp, self.budget)
 

@@ -97,7 +97,7 @@ def collect(
     raise TooManyResults
 
 
-class Best:
+class _Best:
     """A sink that keeps only the best rows. `choose` gives those of a table, best first, by a total order."""
 
     def __init__(self, choose: Callable[[pa.Table], pa.Table], control: Control) -> None:
@@ -124,3 +124,12 @@ class Best:
             if self._batches:
                 self._rank()
             return self._batches[0] if self._batches else no_rows
+
+
+def collect_best(
+    produce: Producer, control: Control, no_rows: pa.Table, choose: Callable[[pa.Table], pa.Table]
+) -> pa.Table:
+    """Like `collect`, but keep only the rows that `choose` picks."""
+    best = _Best(choose, control)
+    produce(best.put)
+    return best.rows(no_rows)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlmine.mining.runtime.arrays import Array
+from sqlmine.mining.runtime.arrays import Array, runs
 from sqlmine.mining.search.sis import Sis
 
 _TASKS_PER_THREAD = 48
@@ -42,9 +42,8 @@ def plan_tasks(sis: Sis, threads: int, in_turns: bool, shares_children: bool) ->
     shares = work * (threads * _TASKS_PER_THREAD / work.sum())
     is_large = shares >= 8
     batch = np.cumsum(shares) // 4 + 2 * np.cumsum(is_large) - is_large
-    starts = np.flatnonzero(np.diff(batch, prepend=-1))
     tasks = []
-    for first, end in zip(starts.tolist(), [*starts[1:].tolist(), len(groups)], strict=True):
+    for first, end in runs(batch):
         group = groups[first]
         counts = sis.vocabulary.counts[group["first_code"] :][group["excluded"] : group["anchors"]]
         if not is_large[first] or not len(counts) or group["count"] < group["min_count"]:
@@ -56,15 +55,17 @@ def plan_tasks(sis: Sis, threads: int, in_turns: bool, shares_children: bool) ->
     return tasks
 
 
+def runs_of_children(counts: Array, wanted: int) -> list[tuple[int, int]]:
+    """A child costs its count to project, but any child may hide a deep subtree, so no run gets many."""
+    return runs(np.cumsum(counts / counts.sum() + 1 / len(counts)) * wanted // 2)
+
+
 def _split(group: int, counts: Array, wanted: int, threads: int, is_dense: bool) -> list[Task]:
-    """A child costs its count to project, but any child may hide a deep subtree, so no task gets many."""
-    costs = np.cumsum(counts[::-1] / counts.sum() + 1 / len(counts)) * (wanted / 2)
-    starts = np.flatnonzero(np.diff(costs // 1, prepend=-1)).tolist()
     # Few children cannot keep many threads busy. Threads then share a child, each repeating its projection.
     parts = max(-(-4 * threads // len(counts)), 1) * (threads // 2 if is_dense and threads > 3 else 1)
     last = len(counts) - 1
     return [
         Task(group, group, last - start, last + 1 - end, 1, part, parts, start == 0 and part == 0)
-        for start, end in zip(starts, [*starts[1:], len(counts)], strict=True)
+        for start, end in runs_of_children(counts[::-1], wanted)
         for part in range(parts)
     ]

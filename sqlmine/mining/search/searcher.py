@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from sqlmine.kernels.search import layout
 from sqlmine.kernels.search.layout import SLACK, Database, Gathered, Output, Rows, Scratch, Stacks, Workspace
-from sqlmine.mining.runtime.arrays import Array, allocate, table_of, to_lists
+from sqlmine.mining.runtime.arrays import Array, allocate, new_record, table_of, to_lists
 from sqlmine.mining.runtime.control import Control
 from sqlmine.mining.runtime.results import Allowance
 from sqlmine.mining.search.request import Request
@@ -20,19 +20,12 @@ _FIRST_OUTPUT, _LARGEST_OUTPUT = 1 << 16, 1 << 23  # values in an output buffer
 _NO_INTS = np.empty(0, np.int32)
 
 
-def _record(dtype: np.dtype, **fields: int) -> np.void:
-    record = np.zeros(1, dtype)[0]
-    for name, value in fields.items():
-        record[name] = value
-    return record
-
-
 def new_workspace(sis: Sis, request: Request, tracks_excluded: bool, most_rows: int) -> Workspace:
     """The stacks, the gathered rows and the output start empty."""
     vocabulary = sis.vocabulary
     columns = int(vocabulary.groups["required"].max(initial=0)) + SLACK
     top = request.top if request.top and request.top <= most_rows else 0
-    goal = _record(
+    goal = new_record(
         layout.GOAL,
         min_size=max(request.min_size, 1),
         max_size=request.max_size,
@@ -49,17 +42,22 @@ def new_workspace(sis: Sis, request: Request, tracks_excluded: bool, most_rows: 
     rows, group_rows = Rows(sis.offsets, sis.items, sis.weights), np.zeros(len(vocabulary.groups), np.int64)
     return Workspace(
         goal,
-        _record(layout.TASK),
-        _record(layout.POSITION, group=-1, branch=-1),
+        new_record(layout.TASK),
+        new_record(layout.POSITION, group=-1, branch=-1),
         path,
         perfect,
         picks,
         Database(vocabulary.groups, labels, vocabulary.counts, rows, sis.tid_starts, sis.tids),
-        Stacks(np.empty(0, np.int64), _NO_INTS, _record(layout.STACK_SIZES)),
-        Gathered(Rows(_NO_INTS, _NO_INTS, _NO_INTS), _NO_INTS, _record(layout.GATHERED_SIZES)),
+        Stacks(np.empty(0, np.int64), _NO_INTS, new_record(layout.STACK_SIZES)),
+        Gathered(Rows(_NO_INTS, _NO_INTS, _NO_INTS), _NO_INTS, new_record(layout.GATHERED_SIZES)),
         Scratch(allocate(columns, np.int64), counts, seen, new_columns, old_columns, np.zeros(64, np.int64)),
         Output(
-            np.zeros(1, np.int64), _NO_INTS, _NO_INTS, group_rows, np.empty(top, np.int64), _record(layout.OUTPUT_SIZES)
+            np.zeros(1, np.int64),
+            _NO_INTS,
+            _NO_INTS,
+            group_rows,
+            np.empty(top, np.int64),
+            new_record(layout.OUTPUT_SIZES),
         ),
     )
 
@@ -121,9 +119,8 @@ class Searcher:
 
     def _grow_stack(self, name: str) -> None:
         stacks = self.work.stacks
-        old = getattr(stacks, name)
-        longer = self.control.allocate(_with_margin(stacks.sizes), old.dtype)
-        longer[: len(old)], stacks.sizes[name] = old, len(longer)
+        longer = self.control.grown(getattr(stacks, name), _with_margin(stacks.sizes))
+        stacks.sizes[name] = len(longer)
         self.work = self.work._replace(stacks=stacks._replace(**{name: longer}))
 
     def _renew_gathered(self) -> None:

@@ -65,14 +65,20 @@ def make_vocabulary(
     return Vocabulary(records, starts, items[order], counts[order].astype(np.int32), roles[order] <= _TAIL)
 
 
-def join(baskets: Baskets, selection: Selection, items: Array, starts: Array) -> Baskets:
-    """Recode the selected baskets by their group's part of `items`, and merge the equal ones."""
+def recoded(baskets: Baskets, weights: Array, items: Array, starts: Array) -> Recoded:
+    """Recode the baskets that have weight by their group's part of `items`. Those that are left empty are dropped."""
     if len(baskets.items) > _MOST_ITEMS:
         raise OutOfMemory
     lengths = len(baskets) + 1, len(baskets.items) + SLACK, len(baskets), len(baskets)
-    rows = Recoded(*(allocate(length, np.int32) for length in lengths), np.zeros_like(baskets.groups))  # type: ignore[call-arg]
-    weights, codes = selection.of(baskets).weights, np.full(baskets.n_items + 1, -1, np.int32)
+    rows = Recoded._make([*(allocate(length, np.int32) for length in lengths), np.zeros_like(baskets.groups)])
+    codes = np.full(baskets.n_items + 1, -1, np.int32)
     recode_baskets(baskets.offsets, baskets.items, weights, baskets.groups, items, starts, codes, rows)
+    return rows
+
+
+def join(baskets: Baskets, selection: Selection, items: Array, starts: Array) -> Baskets:
+    """Recode the selected baskets, and merge the equal ones."""
+    rows = recoded(baskets, selection.of(baskets).weights, items, starts)
     n_codes, largest_group = int(np.diff(starts).max(initial=0)), int(np.diff(rows.groups).max(initial=0))
     merge_equal_rows(rows, np.zeros(n_codes, np.int32), allocate(2 * table_length(largest_group), np.int64))
     offsets = rows.offsets[: rows.groups[-1] + 1].astype(np.int64)

@@ -6,7 +6,6 @@ a sequence are the frequent extensions of its suffix. A pass takes as many candi
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +14,7 @@ from sqlmine.kernels.sequences.counting import Frontier, count_candidates
 from sqlmine.kernels.sequences.layout import FIRST_REQUIRED, JOB, MAY_FOLLOW, MAY_PRECEDE, ROOT, Histories
 from sqlmine.mining.data.baskets import Baskets
 from sqlmine.mining.data.partitions import Partitions
-from sqlmine.mining.runtime.arrays import Array, pair, starts_of, to_lists, unpair
+from sqlmine.mining.runtime.arrays import Array, new_record, pair, runs, starts_of, sum_by_key, to_lists, unpair
 from sqlmine.mining.runtime.control import Control
 from sqlmine.mining.runtime.results import Allowance, Sink
 from sqlmine.mining.sequences.histories import BYTES_PER_ROW, histories_for, new_tallies, sorted_events
@@ -55,7 +54,7 @@ def _count_extensions(
     baskets: Baskets, roots: Array, frontier: Frontier, marks: Array, request: SequenceRequest, control: Control
 ) -> Array:
     """`roots` has the group and item of each root's number, in pairs."""
-    job, total = np.zeros(1, JOB)[0], np.zeros(frontier.count_offsets[-1], np.int32)
+    job, total = new_record(JOB), np.zeros(frontier.count_offsets[-1], np.int32)
     job["n_items"], counts = len(marks), np.empty_like(total)
     stacks, tallies = new_stacks(frontier.size), new_tallies(2 * len(marks))
     frontier = Frontier(frontier.size, *map(np.array, frontier[1:]))  # on a worker, the arrays arrive read-only
@@ -94,14 +93,13 @@ class LevelwiseSearch:
             level = self._next_level(level)
 
     def _pass_arguments(self, marks: Array) -> tuple[Array, SequenceRequest, Control]:
-        return marks, replace(self._request, sieve=None), self._partitions.task_control()
+        return marks, replace(self._request, judge=None), self._partitions.task_control()
 
     def _frequent_items(self) -> tuple[Array, Array]:
-        keys: Array = np.empty(0, np.int64)
-        counts: Array = np.empty(0)
+        keys = counts = np.empty(0, np.int64)
         for roots in self._partitions.map("counting items", _count_items, *self._pass_arguments(self._marks)):
-            keys, which = np.unique(np.append(keys, pair(roots["group"], roots["item"])), return_inverse=True)
-            counts = np.bincount(which, np.append(counts, roots["count"]))
+            keys = np.append(keys, pair(roots["group"], roots["item"]))
+            keys, counts = sum_by_key(keys, np.append(counts, roots["count"]))
         is_frequent = counts >= self._floors[keys >> 32]
         return keys[is_frequent], counts[is_frequent].astype(np.int32)
 
@@ -119,9 +117,8 @@ class LevelwiseSearch:
         lengths = (level.end_candidates - level.first_candidates) * (level.counts >= self._floors_of(level.codes))
         rows = np.flatnonzero(lengths)
         room = control.input_bytes // (_BYTES_PER_CANDIDATE * control.threads) + 1
-        starts = np.flatnonzero(np.diff(np.cumsum(lengths[rows]) // room, prepend=-1)).tolist()
         found, allowance = [np.empty((3, 0), np.int64)], Allowance(None, control.result_bytes)
-        for first, end in pairwise([*starts, len(rows)]):
+        for first, end in runs(np.cumsum(lengths[rows]) // room):
             found.append(self._frequent_extensions(level, rows[first:end], lengths[rows[first:end]]))
             allowance.spend(found[-1].shape[1], found[-1].shape[1] * (16 * size + 80))
         parents, candidates, counts = np.concatenate(found, axis=1)

@@ -10,18 +10,19 @@ import pyarrow as pa
 
 from sqlmine.kernels.sequences.histories import Events
 from sqlmine.mining.data.baskets import Baskets
+from sqlmine.mining.data.itemsets import relabelled
 from sqlmine.mining.data.partitions import Partitions
 from sqlmine.mining.itemsets.top import lowering_thresholds
 from sqlmine.mining.job import Job
-from sqlmine.mining.runtime.arrays import Array, starts_of, sums_between
+from sqlmine.mining.runtime.arrays import Array
 from sqlmine.mining.runtime.control import return_free_memory
-from sqlmine.mining.runtime.results import Best, Producer, check_rows, collect
+from sqlmine.mining.runtime.results import Producer, check_rows, collect, collect_best
 from sqlmine.mining.runtime.searching import run_search
 from sqlmine.mining.runtime.signals import OutOfMemory
 from sqlmine.mining.sequences.histories import BYTES_PER_ROW, TIME, histories_for, sorted_events
 from sqlmine.mining.sequences.levelwise import LevelwiseSearch
 from sqlmine.mining.sequences.request import SequenceRequest
-from sqlmine.mining.sequences.rows import ascending, best_first, no_sequences, relabelled
+from sqlmine.mining.sequences.rows import ascending, best_first, no_sequences
 from sqlmine.mining.sequences.searcher import SequenceSearcher, plan_tasks
 from sqlmine.mining.sequences.times import deadlines_for
 from sqlmine.mining.sequences.top import Floors
@@ -40,10 +41,8 @@ def request_of(job: Job, **others: object) -> SequenceRequest:
 
 
 def _useful_rows(baskets: Baskets, is_useful: Array) -> pa.RecordBatch:
-    is_kept = is_useful[baskets.items]
-    offsets, by_row = starts_of(sums_between(is_kept, baskets.offsets)), {TIME: baskets.by_row[TIME][is_kept]}
-    kept = replace(baskets, offsets=offsets, items=baskets.items[is_kept], by_row=by_row)
-    return kept.excerpt(np.flatnonzero(np.diff(offsets))).to_batch()
+    kept = baskets.keeping(is_useful[baskets.items])
+    return kept.excerpt(np.flatnonzero(np.diff(kept.offsets))).to_batch()
 
 
 def _in_one_piece(partitions: Partitions, is_useful: Array) -> Baskets:
@@ -88,9 +87,8 @@ class SequenceMiner:
     def _ranked(self, request: SequenceRequest, complete: Completion) -> pa.Table:
         def attempt(min_counts: Array, may_give_up: bool) -> pa.Table:
             def keep_best(produce: Producer) -> pa.Table:
-                best = Best(partial(best_first, top=request.top), self._control)
-                produce(best.put)
-                return best.rows(lowered.sift(no_sequences()))
+                choose = partial(best_first, top=request.top)
+                return collect_best(produce, self._control, lowered.sift(no_sequences()), choose)
 
             with self._control.in_stage("lowering the threshold for top"):
                 lowered = complete(replace(request, min_counts=min_counts))

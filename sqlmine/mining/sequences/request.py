@@ -33,7 +33,7 @@ class SequenceRequest:
     max_last_size: int = UNLIMITED
     before_last: tuple[int, ...] | None = None  # the items that the steps before the last may hold
     in_last: tuple[int, ...] | None = None
-    sieve: Callable[[pa.Table], pa.Table] | None = None  # drops rows as they are found, and may add columns
+    judge: Callable[[pa.Table], pa.Table] | None = None  # drops rows as they are found, and may add columns
 
     def __post_init__(self) -> None:
         if (required := len(set(self.containing))) > _MOST_REQUIRED:
@@ -42,7 +42,7 @@ class SequenceRequest:
             )
 
     def sift(self, rows: pa.Table) -> pa.Table:
-        return self.sieve(rows) if self.sieve else rows
+        return self.judge(rows) if self.judge else rows
 
     @property
     def required(self) -> int:

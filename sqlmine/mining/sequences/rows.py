@@ -7,25 +7,29 @@ import numpy as np
 import pyarrow as pa
 
 from sqlmine.mining.data.itemsets import list_ranks, places_in_groups
-from sqlmine.mining.runtime.arrays import ITEMSET, Array, from_lists, table_of, take, to_lists, to_numpy, whole
-
-SEQUENCE = pa.large_list(ITEMSET)
-
-
-def to_sequences(offsets: Array, steps: pa.Array) -> pa.Array:
-    return pa.Array.from_buffers(SEQUENCE, len(offsets) - 1, [None, pa.py_buffer(offsets)], children=[steps])
+from sqlmine.mining.runtime.arrays import (
+    Array,
+    flattened,
+    from_lists,
+    lists_of,
+    table_of,
+    take,
+    to_lists,
+    to_numpy,
+    whole,
+)
 
 
 def from_sequences(column: pa.Array | pa.ChunkedArray) -> tuple[Array, pa.Array]:
     """Return where each sequence's steps start, from 0, and the steps."""
     column = whole(column)
     offsets = to_numpy(column.offsets)
-    return offsets - offsets[0], column.values[offsets[0] : offsets[-1]]
+    return offsets - offsets[0], flattened(column)
 
 
 def sequence_table(groups: Array, offsets: Array, steps: pa.Array, counts: Array, antecedent_counts: Array) -> pa.Table:
     sizes = np.diff(to_numpy(steps.offsets).take(offsets)).astype(np.int32)
-    sequences = to_sequences(offsets, steps)
+    sequences = lists_of(offsets, steps)
     return table_of(group=groups, sequence=sequences, size=sizes, count=counts, antecedent_count=antecedent_counts)
 
 
@@ -56,12 +60,3 @@ def best_first(table: pa.Table, top: int | None = None) -> pa.Table:
 def ascending(table: pa.Table) -> pa.Table:
     """Order each group's sequences as SQL does, and as the depth-first search meets them."""
     return take(table, np.lexsort((sequence_ranks(table["sequence"]), to_numpy(table["group"]))))
-
-
-def relabelled(table: pa.Table, labels: Array | None) -> pa.Table:
-    if labels is None:
-        return table
-    offsets, steps = from_sequences(table["sequence"])
-    step_offsets, items = from_lists(steps)
-    sequences = to_sequences(offsets, to_lists(step_offsets, labels[items]))
-    return table.set_column(table.column_names.index("sequence"), "sequence", sequences)

@@ -10,10 +10,10 @@ import pyarrow as pa
 from sqlmine.mining.data.family import Family
 from sqlmine.mining.job import Job
 from sqlmine.mining.rules.thresholds import meet_thresholds
-from sqlmine.mining.runtime.arrays import starts_of, table_of, take, to_arrow, to_numpy
+from sqlmine.mining.runtime.arrays import lists_of, starts_of, table_of, take, to_arrow, to_numpy
 from sqlmine.mining.sequences.miner import SequenceMiner, request_of
 from sqlmine.mining.sequences.request import SequenceRequest
-from sqlmine.mining.sequences.rows import from_sequences, last_steps, to_sequences
+from sqlmine.mining.sequences.rows import from_sequences, last_steps
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def _sift(consequents: Family, settings: _RuleSettings, job: Job, rows: pa.Table
     return rows if passes.all() else take(rows, passes)
 
 
-def _with_sieve(miner: SequenceMiner, settings: _RuleSettings, job: Job, request: SequenceRequest) -> SequenceRequest:
+def _with_judge(miner: SequenceMiner, settings: _RuleSettings, job: Job, request: SequenceRequest) -> SequenceRequest:
     """Count the consequents first, as sequences of one step, so that rules can be judged as they are found."""
     max_size = min(settings.max_consequent_size, max(request.max_size - 1, 1))
     steps = miner.rows(
@@ -44,14 +44,14 @@ def _with_sieve(miner: SequenceMiner, settings: _RuleSettings, job: Job, request
         )
     )
     itemsets = table_of(group=steps["group"], itemset=last_steps(steps["sequence"]), count=steps["count"])
-    return replace(request, sieve=partial(_sift, Family(itemsets, job.control), settings, job))
+    return replace(request, judge=partial(_sift, Family(itemsets, job.control), settings, job))
 
 
 def _split(rows: pa.RecordBatch) -> pa.Table:
     offsets, steps = from_sequences(rows["sequence"])
     is_last = np.zeros(len(steps), bool)
     is_last[offsets[1:] - 1] = True
-    antecedents = to_sequences(starts_of(np.diff(offsets) - 1), take(steps, ~is_last))
+    antecedents = lists_of(starts_of(np.diff(offsets) - 1), take(steps, ~is_last))
     others = {name: rows[name] for name in rows.column_names if name not in ("sequence", "size")}
     return table_of(antecedent=antecedents, consequent=take(steps, is_last), **others)
 
@@ -66,10 +66,10 @@ def sequential_rules(job: Job) -> pa.Table:
         before_last=settings.antecedent_in,
         in_last=settings.consequent_in,
     )
-    request, with_sieve = (
+    request, with_judge = (
         replace(request, min_size=max(request.min_size, 2)),
-        partial(_with_sieve, miner, settings, job),
+        partial(_with_judge, miner, settings, job),
     )
-    rows = miner.best_rows(request, with_sieve) if request.top else miner.rows(with_sieve(request))
+    rows = miner.best_rows(request, with_judge) if request.top else miner.rows(with_judge(request))
     batches = rows.to_batches() or [pa.RecordBatch.from_pylist([], rows.schema)]
     return pa.concat_tables(job.control.map(_split, batches))

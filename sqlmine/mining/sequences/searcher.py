@@ -1,7 +1,6 @@
 """Drive the kernel that searches for sequences: cut its work into tasks, give it memory, and take its rows."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +21,7 @@ from sqlmine.kernels.sequences.layout import (
 )
 from sqlmine.kernels.sequences.walk import search_sequences
 from sqlmine.kernels.support.compiling import Record
-from sqlmine.mining.runtime.arrays import Array, allocate, to_lists
+from sqlmine.mining.runtime.arrays import Array, allocate, new_record, runs, to_lists
 from sqlmine.mining.runtime.control import Control
 from sqlmine.mining.sequences.histories import new_tallies
 from sqlmine.mining.sequences.request import SequenceRequest
@@ -53,12 +52,7 @@ def plan_tasks(roots: Array, threads: int) -> list[Task]:
     parts = np.ceil(2 * shares).astype(int)
     is_shared = parts > 1
     batches = np.cumsum(shares + threads / len(roots)) * _TASKS_PER_THREAD // 2 + 2 * np.cumsum(is_shared) - is_shared
-    starts = np.flatnonzero(np.diff(batches, prepend=-1)).tolist()
-    return [
-        Task(first, end, part, int(parts[first]))
-        for first, end in pairwise([*starts, len(roots)])
-        for part in range(parts[first])
-    ]
+    return [Task(first, end, part, int(parts[first])) for first, end in runs(batches) for part in range(parts[first])]
 
 
 def new_stacks(longest: int) -> Stacks:
@@ -70,8 +64,7 @@ def grown_stacks(stacks: Stacks, job: Record, control: Control) -> Stacks:
     for name in ("extensions", "words", "cells"):
         stack, wanted = getattr(stacks, name), int(job[f"{name}_wanted"])
         if wanted > len(stack):
-            longer = control.allocate(wanted * 3 // 2 + 1024, stack.dtype)
-            longer[: len(stack)] = stack
+            longer = control.grown(stack, wanted * 3 // 2 + 1024)
             stacks, job[f"{name}_room"] = stacks._replace(**{name: longer}), len(longer)
     return stacks
 
@@ -82,7 +75,7 @@ class SequenceSearcher:
     def __init__(self, histories: Histories, marks: Array, request: SequenceRequest, control: Control) -> None:
         self.histories, self.request, self.control = histories, request, control
         self._longest = longest = min(int(np.diff(histories.offsets).max(initial=0)), request.max_size)
-        self.job = job = np.zeros(1, JOB)[0]
+        self.job = job = new_record(JOB)
         job["min_size"], job["max_size"], job["min_steps"] = request.min_size, longest, 1 + request.is_for_rules
         job["max_last_size"], job["required"], job["n_items"] = request.max_last_size, request.required, len(marks)
         job["has_gap"], job["looks_ahead"] = request.deadlines is not None, len(histories.marks_ahead) > 0

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlmine.errors import InputError
-from sqlmine.mining.runtime.arrays import Array, to_arrow, to_numpy
+from sqlmine.mining.runtime.arrays import Array, is_valid, to_arrow, to_numpy
 
 _DOUBLE_DIGITS = 15
 
@@ -25,11 +25,7 @@ def too_many_digits(what: str) -> InputError:
 def _filled(values: pa.Array) -> Array:
     """NULL counts as 0."""
     numbers = to_numpy(values)
-    return numbers if not values.null_count else np.where(_is_valid(values), numbers, 0)
-
-
-def _is_valid(values: pa.Array) -> Array:
-    return to_numpy(values.is_valid().cast(pa.uint8())).view(bool)
+    return numbers if not values.null_count else np.where(is_valid(values), numbers, 0)
 
 
 def _floats(values: pa.Array) -> Array:

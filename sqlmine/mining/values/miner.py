@@ -13,7 +13,7 @@ from sqlmine.mining.data.itemsets import relabelled, same_size_lists
 from sqlmine.mining.data.partitions import Partitions
 from sqlmine.mining.data.shards import Shard, group_shards, item_shards
 from sqlmine.mining.itemsets.miner import SMALL_BYTES
-from sqlmine.mining.runtime.arrays import Array, flags, owners, starts_of, sums_between, take
+from sqlmine.mining.runtime.arrays import Array, flags, sums_between, take
 from sqlmine.mining.runtime.control import return_free_memory
 from sqlmine.mining.runtime.results import Sink, check_rows
 from sqlmine.mining.runtime.signals import OutOfMemory
@@ -33,18 +33,8 @@ def _peak_bytes(census: Census, request: Request) -> Array:
 
 
 def _useful_lines(baskets: Baskets, request: Request) -> pa.RecordBatch:
-    is_selected = Selection(request.containing).of(baskets).weights > 0
-    is_useful = is_selected[owners(baskets.offsets)] & (request.is_excluded[baskets.items] == 0)
-    lengths = sums_between(is_useful, baskets.offsets)
-    numbers = np.flatnonzero(is_selected)
-    return Baskets(
-        starts_of(lengths[numbers]),
-        baskets.items[is_useful],
-        baskets.weights[numbers],
-        np.searchsorted(numbers, baskets.groups),
-        baskets.n_items,
-        {"value": baskets.by_row["value"][is_useful]},
-    ).to_batch()
+    selected = np.flatnonzero(Selection(request.containing).of(baskets).weights)
+    return baskets.keeping(request.is_excluded[baskets.items] == 0).excerpt(selected).to_batch()
 
 
 def _in_memory(partitions: Partitions, request: Request) -> InMemory:

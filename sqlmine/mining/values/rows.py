@@ -6,7 +6,7 @@ import pyarrow as pa
 from sqlmine.mining.data.itemsets import best_first, no_itemsets
 from sqlmine.mining.runtime.arrays import Array, table_of, to_arrow, to_numpy
 from sqlmine.mining.runtime.control import Control
-from sqlmine.mining.runtime.results import Best, Producer, collect
+from sqlmine.mining.runtime.results import Producer, collect, collect_best
 from sqlmine.mining.values.request import Request
 
 
@@ -29,6 +29,4 @@ def gathered(produce: Producer, request: Request, control: Control) -> pa.Table:
     """Run a search. Return all its rows in order, or with `top`, the best."""
     if not request.top:
         return collect(produce, control, no_rows(), request.max_results)
-    best = Best(lambda rows: most_valuable_first(rows, request.top), control)
-    produce(best.put)
-    return best.rows(no_rows())
+    return collect_best(produce, control, no_rows(), lambda rows: most_valuable_first(rows, request.top))

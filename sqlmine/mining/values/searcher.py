@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
+from sqlmine.kernels.support.labels import NO_LABEL
 from sqlmine.kernels.values import layout
 from sqlmine.kernels.values.layout import Database, Output, Roots, Scratch, Search, Subsets
 from sqlmine.kernels.values.walk import search_values
 from sqlmine.mining.data.baskets import Baskets
-from sqlmine.mining.runtime.arrays import Array, allocate, from_lists, table_length, take, to_lists
+from sqlmine.mining.runtime.arrays import Array, allocate, from_lists, new_record, table_length, take, to_lists
 from sqlmine.mining.runtime.control import Control
 from sqlmine.mining.runtime.results import Sink
 from sqlmine.mining.runtime.searching import run_search
@@ -26,15 +27,8 @@ _FREE_LINES = 100_000  # a search's effort is reckoned as if it had this many mo
 _FUEL_PER_BEST_ROW = 3 * layout.RANKING_FUEL  # and it gets this much for each row that is asked for
 
 
-def _new_record(dtype: np.dtype) -> np.void:
-    """With cache lines of its own, since threads that write to one line slow each other down."""
-    padded = allocate(2 + 64 // dtype.itemsize, dtype)
-    padded[:] = 0
-    return padded[0]
-
-
 def _new_output(items: int) -> Output:
-    fill, rows = _new_record(layout.FILL), items // _ITEMS_PER_ROW
+    fill, rows = new_record(layout.FILL), items // _ITEMS_PER_ROW
     fill["most_rows"], fill["most_items"] = rows, items
     offsets = allocate(rows + 1, np.int64)
     offsets[0] = 0
@@ -66,8 +60,8 @@ def _new_scratch(roots: Roots, longest: int, control: Control) -> Scratch:
 
 def _new_subsets(head: Array, longest: int) -> Subsets:
     itemset = allocate(longest + layout.SLACK, np.int32)
-    itemset[:], itemset[: len(head)] = layout.NO_LABEL, head
-    return Subsets(_new_record(layout.CHOICE), itemset, *np.zeros((5, longest + layout.SLACK), np.int64))
+    itemset[:], itemset[: len(head)] = NO_LABEL, head
+    return Subsets(new_record(layout.CHOICE), itemset, *np.zeros((5, longest + layout.SLACK), np.int64))
 
 
 class Searcher:
@@ -78,7 +72,7 @@ class Searcher:
         self.longest = longest = int(roots.database.rows["length"].max(initial=0)) + len(roots.head)
         self.search = Search(
             goal=goal_of(request),
-            cursor=_new_record(layout.CURSOR),
+            cursor=new_record(layout.CURSOR),
             roots=roots,
             path=allocate(longest + 2, layout.NODE),
             stack=new_database(control, _FIRST_STACK, _FIRST_STACK, _FIRST_STACK),
@@ -147,11 +141,7 @@ class Searcher:
         )
 
     def _at_least(self, array: Array, length: int) -> Array:
-        if length <= len(array):
-            return array
-        longer = self.control.allocate(length * 3 // 2, array.dtype)
-        longer.view(np.uint8)[: array.nbytes] = array.view(np.uint8)  # far quicker than field by field
-        return longer
+        return array if length <= len(array) else self.control.grown(array, length * 3 // 2)
 
 
 class InMemory:

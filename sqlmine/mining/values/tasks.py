@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sqlmine.kernels.values.layout import Roots
-from sqlmine.mining.runtime.arrays import Array, starts_of
+from sqlmine.mining.runtime.arrays import Array, runs, starts_of
 
 _TASKS_PER_THREAD = 16
 _FEW_CHILDREN, _TASK_ENTRIES = 128, 40_000
@@ -23,9 +23,7 @@ class Task(NamedTuple):
 
 def _runs(costs: Array) -> list[tuple[int, int]]:
     """Cut a list into runs that cost about 1. What costs more has a run of its own."""
-    run = (np.cumsum(costs) - costs) // 1 + np.cumsum(costs >= 1)
-    starts = np.flatnonzero(np.diff(run, prepend=-1)).tolist()
-    return list(zip(starts, [*starts[1:], len(costs)], strict=True))
+    return runs((np.cumsum(costs) - costs) // 1 + np.cumsum(costs >= 1))
 
 
 def _split(children: Array, floor: int, tasks: float) -> list[tuple[int, int]]:

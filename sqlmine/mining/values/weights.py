@@ -7,7 +7,7 @@ import numpy as np
 from sqlmine.kernels.values.roots import EXCLUDED, FREE, REQUIRED, SUM, WEIGHT, Sales, weigh_items
 from sqlmine.mining.data.baskets import Baskets
 from sqlmine.mining.data.partitions import Partitions
-from sqlmine.mining.runtime.arrays import Array, allocate, flags, owners, pair, sums_between, unpair
+from sqlmine.mining.runtime.arrays import Array, allocate, flags, owners, pair, sum_by_key, sums_between, unpair
 from sqlmine.mining.values.request import Request
 
 
@@ -50,10 +50,9 @@ class Weights:
 
     def __add__(self, other: "Weights") -> "Weights":
         keys = np.concatenate([pair(part.groups, part.items) for part in (self, other)])
-        keys, places = np.unique(keys, return_inverse=True)
-        bounds, counts = np.zeros((2, len(keys)), np.int64)
-        np.add.at(bounds, places, np.concatenate([self.bounds, other.bounds]))
-        np.add.at(counts, places, np.concatenate([self.counts, other.counts], dtype=np.int64))
+        keys, bounds, counts = sum_by_key(
+            keys, np.append(self.bounds, other.bounds), np.append(self.counts, other.counts)
+        )
         return Weights(*unpair(keys), bounds, counts)
 
     def __getitem__(self, chosen: Array) -> "Weights":
