@@ -20,7 +20,7 @@ from sqlmine.engine.sessions import fail_run, numbered_run, numbered_session
 from sqlmine.engine.settings import USED_SETTINGS, size_in_bytes, temp_settings
 from sqlmine.errors import InputError, SqlmineError
 from sqlmine.functions import TABLE_FUNCTIONS
-from sqlmine.mining.runtime.arrays import flattened, table_of, to_arrow, to_numpy, whole
+from sqlmine.mining.runtime.arrays import table_of, to_arrow, to_numpy, whole
 from sqlmine.mining.runtime.control import Control
 from sqlmine.mining.runtime.signals import Stopped
 from sqlmine.options import Items, Value
@@ -174,7 +174,7 @@ def integers(run: Column, name: Column) -> pa.Array:
 def texts(run: Column, name: Column, enum_values: Column) -> pa.Array:
     interner = numbered_run(_only(run)).interner(_only(name))
     if interner.count and not interner.holds_texts:
-        interner.rename(whole(enum_values).flatten())
+        interner.rename(enum_values[0].values)
     keys = interner.keys()
     return _listed(keys.view(pa.large_string()) if len(keys) else pa.nulls(0, pa.large_string()))
 
@@ -186,7 +186,7 @@ def prepare(*columns: Column) -> Column:
 
     run, item_type, lists, casts, *orders_and_ties = columns
     own = numbered_run(_only(run))
-    arrays = [to_numpy(flattened(whole(column))) for column in orders_and_ties]
+    arrays = [to_numpy(column[0].values) for column in orders_and_ties]
     listed = ItemLists(list(own.function.all_of(Items)), _only(lists), _only(casts))
     own.prepare(list(map(Sorting, arrays[::2], arrays[1::2])), _only(item_type), listed)
     return run

@@ -17,7 +17,7 @@ from sqlmine.mining.itemsets.miner import unordered_rows
 from sqlmine.mining.runtime.arrays import Array, flags, take
 from sqlmine.mining.runtime.results import Sink
 from sqlmine.mining.runtime.signals import OutOfMemory
-from sqlmine.mining.search.request import Request
+from sqlmine.mining.search.request import NEVER, Request
 
 
 class ByItem:
@@ -37,7 +37,7 @@ class ByItem:
         others = np.setdiff1d(np.flatnonzero((totals > 0) & (keeps_excluded | ~is_excluded)), anchors)
         self.ranks = np.full(n_items, len(anchors), np.int32)  # by item: the order in which shards drop them
         self.ranks[anchors] = np.arange(len(anchors))
-        self._partitions, least = partitions, int(request.min_counts.min())
+        self._partitions, least = partitions, int(request.min_counts[census.groups[is_frequent]].min(initial=NEVER))
         self._shards, self._ranges = (
             item_shards(partitions, anchors, others, census.selection, min_count=least) if len(anchors) else ([], [])
         )
