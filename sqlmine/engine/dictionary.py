@@ -93,7 +93,8 @@ class Decoder:
         """The code after the last stands for NULL."""
         if not len(self._values):
             return pa.nulls(len(codes), pa.int64())
-        values, is_known = self._values.take(codes, mode="clip"), codes < len(self._values)
-        validity = None if is_known.all() else pa.py_buffer(np.packbits(is_known, bitorder="little"))
+        values, validity = self._values.take(codes, mode="clip"), None
+        if codes.max(initial=0) >= len(self._values):
+            validity = pa.py_buffer(np.packbits(codes < len(self._values), bitorder="little"))
         kind = pa.from_numpy_dtype(values.dtype) if self._text is None else pa.string_view()
         return pa.Array.from_buffers(kind, len(codes), [validity, pa.py_buffer(values), *(self._text or ())])

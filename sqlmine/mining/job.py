@@ -95,7 +95,9 @@ class Job:
         return self.settings(Request, min_counts=self.min_counts(self.census.baskets), labels=self.labels)
 
     def itemsets(self, kind: Kind) -> Result:
-        return self.result(mine(kind, self.partitions, self.census, self.request()), self.labels is not None)
+        """Rows that a kernel cannot label keep their codes: decoding them as they are fetched takes all threads."""
+        request = self.request() if kind.is_final_in_kernel else replace(self.request(), labels=None)
+        return self.result(mine(kind, self.partitions, self.census, request), request.labels is not None)
 
     def result(self, rows: pa.Table, is_decoded: bool = False) -> Result:
         """Rows with a `group`, to which each group's N is added as `baskets`."""

@@ -60,9 +60,10 @@ def find(family: Members, digest: int, group: int, items: View, size: int, skipp
     while family.table[slot]:
         if (family.table[slot] ^ digest) >> 32 == 0:
             found = low_half(family.table[slot]) - 1
-            start, at = family.offsets[found], 0
-            if family.offsets[found + 1] - start == length and family.groups[found] == group:
-                while at < length and family.items[start + at] == items[at + (at >= skipped)]:
+            own = items_of(family, found)
+            if size_of(family, found) == length and family.groups[found] == group:
+                at = 0
+                while at < length and own[at] == items[at + (at >= skipped)]:
                     at += 1
                 if at == length:
                     return found
@@ -116,18 +117,27 @@ def rehash(given: Members, known: int) -> None:
         _enter_in_table(family, hash_of(family, itemset), itemset)
 
 
+@step
+def _ask_for_subsets(family: Members, itemset: int) -> int:
+    """Prefetch the table entries of its immediate subsets, and return its hash."""
+    digest, at, end = hash_of(family, itemset), family.offsets[itemset], family.offsets[itemset + 1]
+    while at < end:
+        prefetch(family.table, (digest - item_hash(int(family.items[at]))) & family.mask)
+        at += 1
+    return digest
+
+
 @kernel
 def link_subsets(given: Members, first: int, end: int) -> None:
     family = views(given)
+    digest, following = hash_of(family, first), hash_of(family, min(first + 1, end - 1))
     for itemset in range(first, end):
-        if itemset + 2 < end:
-            digest = hash_of(family, itemset + 2)
-            for at in range(family.offsets[itemset + 2], family.offsets[itemset + 3]):
-                prefetch(family.table, (digest - item_hash(int(family.items[at]))) & family.mask)
-        links, digest = view(family.links, family.offsets[itemset]), hash_of(family, itemset)
-        items, size, group = items_of(family, itemset), size_of(family, itemset), int(family.groups[itemset])
+        later = _ask_for_subsets(family, min(itemset + 2, end - 1))
+        links, group = view(family.links, family.offsets[itemset]), int(family.groups[itemset])
+        items, size = items_of(family, itemset), size_of(family, itemset)
         for at in range(size):
             links[at] = find(family, digest - item_hash(int(items[at])), group, items, size, at)
+        digest, following = following, later
 
 
 @kernel

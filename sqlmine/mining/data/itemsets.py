@@ -156,6 +156,6 @@ def relabelled(table: pa.Table, labels: Array | None) -> pa.Table:
 
     for at, field in enumerate(table.schema):
         if pa.types.is_large_list(field.type):
-            chunks = [with_values(chunk, lambda codes: to_arrow(labels[codes])) for chunk in table[at].chunks]
+            chunks = [with_values(chunk, lambda codes: to_arrow(labels.take(codes))) for chunk in table[at].chunks]
             table = table.set_column(at, field, pa.chunked_array(chunks, field.type))
     return table

@@ -43,7 +43,7 @@ class Miner:
 
     def rows(self, request: Request) -> pa.Table:
         """All that the request asks for, in an order that depends on the data alone."""
-        labels = request.labels if not self.is_large and self.kind.is_final_in_kernel else None
+        labels = request.labels if not self.is_large else None
         table = self.gathered(
             replace(request, labels=labels), gathering_all(self.kind, self.control, request.max_results)
         )
