@@ -16,6 +16,7 @@ from support import (
 
 from sqlmine.mining.data import shards, sieve
 from sqlmine.mining.itemsets import condensed, dfisp, miner
+from sqlmine.mining.ndi import levelwise
 from sqlmine.mining.rules import association
 from sqlmine.mining.runtime import results
 from sqlmine.mining.runtime.control import Control
@@ -104,6 +105,17 @@ def test_a_sieve_keeps_rows_out_of_the_shards_and_changes_no_result(con, monkeyp
     monkeypatch.setattr(shards, "sieve_for", lambda *given: sieves.append(sieve.sieve_for(*given)) or sieves[-1])
     assert mine(con, function, partitions=3, **options) == expected != []
     assert 0.02 < np.unpackbits(sieves[0].view(np.uint8)).mean() < 0.6
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_summary_counts_its_candidates_in_waves_when_they_do_not_fit(con, monkeypatch, cramped, seed):
+    baskets, waves, in_waves = random_baskets(seed, 90, 9, 0.6), [], levelwise.Levels.in_waves
+    create_sales(con, baskets)
+    monkeypatch.setattr(Control, "candidate_bytes", 1)
+    monkeypatch.setattr(levelwise, "_CANDIDATE_LINKS", 64)
+    monkeypatch.setattr(levelwise.Levels, "in_waves", lambda *given: waves.append(list(in_waves(*given))) or waves[-1])
+    assert_matches_definition(con, "nonderivable_itemsets", baskets, min_count=4, partitions=2)
+    assert max(map(len, waves)) > 2
 
 
 def test_closed_itemsets_do_not_need_the_frequent_ones_to_fit(con, cramped):

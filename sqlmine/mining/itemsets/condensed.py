@@ -25,7 +25,7 @@ from sqlmine.mining.search.request import Request
 from sqlmine.mining.search.sis import Sis
 
 _FEW_ITEMS = 6  # up to this max_size, the frequent itemsets one item longer are the cheaper witnesses
-_MANY_ROWS = 1 << 22
+_MANY_ROWS = 1 << 21
 
 
 class Condensed(Kind):

@@ -51,10 +51,9 @@ class Dfisp:
             at_once //= 2
         return None
 
-    def _proposals(self, kind: Kind, request: Request) -> Iterator[pa.Table]:
-        census, control = self.census, self.partitions.control
+    def _proposals(self, kind: Kind, request: Request, max_bytes: int) -> Iterator[pa.Table]:
+        census = self.census
         is_frequent = flags(census.items[census.is_frequent(request.min_counts)], self.partitions.n_items)
-        max_bytes = control.candidate_bytes // 2  # indexed, they take twice the room
         arguments = kind, replace(request, is_streamed=False), census.selected, is_frequent, max_bytes
         # A bundle is read at once, unless its infrequent items would take too much room.
         is_lean = census.counts.sum() < 1.3 * census.frequent_rows(request.min_counts).sum()
@@ -65,7 +64,7 @@ class Dfisp:
         """Raises TooManyResults if the candidates do not fit. Those that every partition proposed need no counting."""
         control = self.partitions.control
         candidates, proposers = Family(no_itemsets(), control), np.zeros(0, np.int32)
-        for proposed in self._proposals(kind, request):
+        for proposed in self._proposals(kind, request, control.candidate_bytes // 2):  # indexed, they double
             numbers = candidates.add(proposed)
             candidates.counts[numbers] += to_numpy(proposed["count"])
             proposers = np.append(proposers, np.zeros(len(candidates) - len(proposers), np.int32))
@@ -80,9 +79,10 @@ class Dfisp:
     def maximal(self, kind: Kind, request: Request) -> pa.Table:
         """Build SIS* from the local maximal itemsets. Unlike the paper, try the subsets of one that fails overall."""
         control, candidates, maximal = self.partitions.control, concatenated([]), concatenated([])
-        for proposed in self._proposals(kind, request):
+        max_bytes = control.candidate_bytes // 16  # pruning more takes longer than shards do, and too much room
+        for proposed in self._proposals(kind, request, max_bytes):
             candidates = sub_union(pa.concat_tables([candidates, proposed]), control)
-            check_size(candidates.nbytes, control.candidate_bytes)
+            check_size(candidates.nbytes, 2 * max_bytes)
         is_optional = 1 - flags(request.containing, self.partitions.n_items)
         while len(candidates):
             frequent, failed = self._counted(candidates, request)

@@ -168,11 +168,11 @@ class Nonderivable(Kind):
         control, longest = partitions.control, int(census.baskets.max()).bit_length() + 1
         longest = longest if self.max_rule_depth > longest else MAX_BASKET_LENGTH
         try:
-            wanted = Request(request.min_counts, min_size=2, max_size=longest, is_trial=True)
+            wanted = Request(request.min_counts, min_size=2, max_size=longest)
             frequent = FREQUENT.out_of_core(partitions, census, wanted, gathering_candidates(FREQUENT, control))
             count = partial(_look_up, Family(frequent, control))
         except TooManyResults:
-            wanted = replace(wanted, max_size=2, is_trial=False)
+            wanted = replace(wanted, max_size=2)
             frequent = FREQUENT.out_of_core(partitions, census, wanted, gathering_all(FREQUENT, control))
             count = partial(count_in_own_group, partitions)
         pairs = take(frequent, sizes_of(frequent["itemset"]) == 2)

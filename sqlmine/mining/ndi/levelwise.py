@@ -4,7 +4,7 @@ Asking a summary expands it. Asking the data is the level-wise NDI algorithm, wh
 works on partitions.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,6 +41,9 @@ class Candidates:
         return same_size_lists(self.items)
 
 
+Judged = tuple[Candidates, Array, Array]  # those that are kept, and what was learnt of them
+
+
 class Levels:
     """A family that starts as the empty itemset and the single `items`, ascending."""
 
@@ -54,7 +57,7 @@ class Levels:
         singles = Candidates(np.zeros((len(items), 1), np.int32), items[:, None])
         self.add([(singles, counts, (counts == baskets).astype(np.int64))])
 
-    def add(self, parts: list[tuple[Candidates, Array, Array]]) -> None:
+    def add(self, parts: list[Judged]) -> None:
         """Make these candidates, with their counts and rules, the newest level."""
         size, added = self.items.shape[1] + 1, sum(len(part[0]) for part in parts)
         self._memory.spend(0, added * (4 * size + 28))
@@ -90,13 +93,22 @@ class Levels:
         items = np.column_stack(unpair(np.unique(pair(firsts, seconds))))
         return Candidates((1 + np.searchsorted(singles, items[:, ::-1])).astype(np.int32, order="C"), items)
 
-    def map_extensions(
-        self, judge: Callable[[Candidates], tuple[Candidates, Array, Array]]
-    ) -> list[tuple[Candidates, Array, Array]]:
+    def map_extensions(self, judge: Callable[[Candidates], Judged]) -> list[Judged]:
         """Give `judge` the next level's candidates in batches, on all threads."""
         ranges = [(self.first + first, self.first + end) for first, end in chunks(self.end - self.first, 1 << 14)]
         outcomes = self.control.map(lambda bounds: [judge(batch) for batch in self._extensions(*bounds)], ranges)
         return [part for parts in outcomes for part in parts]
+
+    def in_waves(self, judge: Callable[[Candidates], Judged]) -> Iterator[list[Judged]]:
+        """As `map_extensions`, where `judge` may keep more than fits at once."""
+        wave, size = [], 0
+        for part in map(judge, self._extensions(self.first, self.end)):
+            wave.append(part)
+            size += 2 * part[0].items.nbytes + part[1].nbytes
+            if size >= self.control.candidate_bytes:
+                yield wave
+                wave, size = [], 0
+        yield wave
 
     def _extensions(self, first: int, end: int) -> Iterator[Candidates]:
         size, room = self.items.shape[1], _CANDIDATE_LINKS
@@ -141,24 +153,31 @@ def levelwise_ndi(
 ) -> Iterator[tuple[pa.Array, Array, Array, Array]]:
     """Yield the non-derivable itemsets of each size from 2 up, with counts and bounds, given the frequent pairs.
 
-    Unless it is cheap, `count` is called once for each size."""
+    Unless it is cheap, `count` is called once for as many candidates of a size as fit in memory."""
 
-    def undecided(candidates: Candidates) -> tuple[Candidates, Array, Array]:
+    def undecided(candidates: Candidates) -> Judged:
         if is_count_cheap:
             candidates = candidates[count(candidates.itemsets) >= min_count]
         deduced = levels.bounds(candidates.links)
         is_open = (deduced.lower < deduced.upper) & (deduced.upper >= min_count)
         return candidates[is_open], np.column_stack(deduced[:4])[is_open], is_open
 
-    parts = [undecided(levels.pairs(pairs))]
-    while sum(len(part[0]) for part in parts):
-        candidates = Candidates(
-            *(np.concatenate([getattr(part[0], name) for part in parts]) for name in ("links", "items"))
-        )
-        lower, upper, shallow_lower, shallow_upper = np.concatenate([part[1] for part in parts]).T
-        counts = count(candidates.itemsets)
-        is_frequent = counts >= min_count
-        yield candidates[is_frequent].itemsets, counts[is_frequent], lower[is_frequent], upper[is_frequent]
-        kept = is_frequent & (shallow_lower < counts) & (counts < shallow_upper)
-        levels.add([(candidates[kept], counts[kept].astype(np.int32), np.zeros(kept.sum(), np.int64))])
-        parts = levels.map_extensions(undecided)
+    waves: Iterable[list[Judged]] = [[undecided(levels.pairs(pairs))]]
+    while True:
+        next_level = []
+        for wave in waves:
+            candidates = Candidates(
+                *(np.concatenate([getattr(part[0], name) for part in wave]) for name in ("links", "items"))
+            )
+            if not len(candidates):
+                continue
+            lower, upper, shallow_lower, shallow_upper = np.concatenate([part[1] for part in wave]).T
+            counts = count(candidates.itemsets)
+            is_frequent = counts >= min_count
+            yield candidates[is_frequent].itemsets, counts[is_frequent], lower[is_frequent], upper[is_frequent]
+            kept = is_frequent & (shallow_lower < counts) & (counts < shallow_upper)
+            next_level.append((candidates[kept], counts[kept].astype(np.int32), np.zeros(kept.sum(), np.int64)))
+        if not next_level:
+            return
+        levels.add(next_level)
+        waves = filter(None, [levels.map_extensions(undecided)] if is_count_cheap else levels.in_waves(undecided))

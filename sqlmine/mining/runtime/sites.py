@@ -14,12 +14,14 @@ import pyarrow as pa
 
 from sqlmine.mining.runtime.arrays import chunks
 from sqlmine.mining.runtime.control import Control
+from sqlmine.mining.runtime.signals import OutOfMemory, TooManyResults
 from sqlmine.mining.runtime.spool import Piece, Spooled, loaded
 
 Outcome = TypeVar("Outcome")
 Part = Sequence[Any]  # pieces, or lists of them
 Splitter = Callable[..., Iterable[pa.RecordBatch]]
 _WAITING = "waiting for a worker to join the Dask cluster"
+_WAYS_CLOSED = TooManyResults, OutOfMemory
 
 
 class Threads:
@@ -82,7 +84,11 @@ class Cluster:
         self, task: Callable[..., Outcome], parts: Sequence[Part], *arguments: Any, at_once: int | None = None
     ) -> Iterator[Outcome]:
         shared, ahead = self.shared(arguments), 2 * self.workers
-        return self.control.in_order((self.submit(_call, task, self._sent(part), shared) for part in parts), ahead)
+        futures = (self.submit(_call, task, self._sent(part), shared) for part in parts)
+        for outcome in self.control.in_order(futures, ahead):
+            if isinstance(outcome, _WAYS_CLOSED):
+                raise outcome
+            yield outcome
 
     def split(
         self, stage: str, splitter: Splitter, parts: Sequence[Part], outputs: int, *arguments: Any
@@ -107,8 +113,11 @@ class _Arguments:
         return self._values
 
 
-def _call(task: Callable[..., Outcome], part: Part, arguments: tuple[Any, ...]) -> Outcome:
-    return task(part, *arguments)
+def _call(task: Callable[..., Outcome], part: Part, arguments: tuple[Any, ...]) -> Outcome | Exception:
+    try:
+        return task(part, *arguments)
+    except _WAYS_CLOSED as signal:  # the job may take another way, so Dask must not log a failure
+        return type(signal)()
 
 
 def _listed(splitter: Splitter, part: Part, arguments: tuple[Any, ...]) -> list[pa.RecordBatch]:

@@ -14,6 +14,7 @@ from sqlmine.mining.runtime.arrays import Array, allocate, flags, grown, owners,
 from sqlmine.mining.runtime.signals import OutOfMemory
 from sqlmine.mining.search.request import Request
 
+_LONG_ROOT = 1 << 17  # distinct baskets
 _ROLES = ("excluded", "anchors", "live", "perfect", "required")
 _EXCLUDED, _ANCHOR, _TAIL, _PERFECT, _REQUIRED = range(len(_ROLES))
 _MOST_ITEMS = 2**31 - 1 - SLACK  # SIS's offsets are 32-bit
@@ -142,7 +143,9 @@ def build_sis(partitions: Partitions, census: Census, vocabulary: Vocabulary, ro
     groups["first_row"], groups["end_row"] = joined.groups[:-1], joined.groups[1:]
     rows, lengths = np.diff(joined.groups).astype(float), np.diff(joined.offsets[joined.groups]).astype(float)
     tail, excluded = (groups["live"] - groups["excluded"]).astype(float), groups["excluded"].astype(float)
-    groups["is_dense"] = prefers_bitmaps(tail, excluded, rows, lengths)
+    # Under a long and thin root, lists let each child drop most rows and items, which the cost of one node misses.
+    is_long_and_thin = (rows >= _LONG_ROOT) & (8 * lengths <= tail * rows)
+    groups["is_dense"] = prefers_bitmaps(tail, excluded, rows, lengths) & ~is_long_and_thin
 
     tid_starts, tids = np.zeros(len(vocabulary.items) + 1, np.int32), allocate(len(joined.items), np.int32)
     is_sparse = (1 - groups["is_dense"]).astype(np.int32)
