@@ -15,6 +15,7 @@ from sqlmine.mining.data.shards import item_shards
 from sqlmine.mining.itemsets.kind import Kind
 from sqlmine.mining.itemsets.miner import unordered_rows
 from sqlmine.mining.runtime.arrays import Array, flags, take
+from sqlmine.mining.runtime.control import return_free_memory
 from sqlmine.mining.runtime.results import Sink
 from sqlmine.mining.runtime.signals import OutOfMemory
 from sqlmine.mining.search.request import NEVER, Request
@@ -48,6 +49,7 @@ class ByItem:
         tables = self._partitions.map_whole("mining shards", _mine_shard, self._shards, threads, *arguments)
         for number, table in enumerate(tables):
             sink((number,), table)
+        return_free_memory()  # what the last tasks left
 
 
 def _mine_shard(shard: Partitions, number: int, kind: Kind, request: Request, ranges: list[Array]) -> pa.Table:

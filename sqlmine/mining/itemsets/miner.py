@@ -68,7 +68,9 @@ class Miner:
         if not self.census.is_frequent(rest.min_counts).any() or request.is_contradictory:
             return by_group
         out_of_core = partial(self.kind.out_of_core, self.partitions, self.census)
-        return pa.concat_tables([by_group, self._ranked(out_of_core, rest, gather, False)])
+        table = self._ranked(out_of_core, rest, gather, False)
+        return_free_memory()
+        return pa.concat_tables([by_group, table])
 
     def _in_memory(self, request: Request, gather: Gather) -> pa.Table:
         assert self._sis is not None

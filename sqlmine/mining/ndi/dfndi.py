@@ -23,7 +23,7 @@ from sqlmine.mining.matching.counting import count_in_own_group
 from sqlmine.mining.ndi.deduction import deduction_plan
 from sqlmine.mining.ndi.levelwise import Levels, levelwise_ndi
 from sqlmine.mining.runtime.arrays import Array, allocate, from_lists, owners, table_of, take, to_arrow, to_numpy
-from sqlmine.mining.runtime.control import Control
+from sqlmine.mining.runtime.control import Control, return_free_memory
 from sqlmine.mining.runtime.results import Sink
 from sqlmine.mining.runtime.searching import run_search
 from sqlmine.mining.runtime.signals import TooManyResults
@@ -176,10 +176,12 @@ class Nonderivable(Kind):
             frequent = FREQUENT.out_of_core(partitions, census, wanted, gathering_all(FREQUENT, control))
             count = partial(count_in_own_group, partitions)
         pairs = take(frequent, sizes_of(frequent["itemset"]) == 2)
+        del frequent
 
         def produce(sink: Sink) -> None:
             for number, table in enumerate(self.levels(census, request, pairs, count, control)):
                 sink((number,), table)
+                return_free_memory()
 
         return gather(produce)
 
