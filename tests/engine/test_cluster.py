@@ -47,7 +47,7 @@ def clustered(client, con, tmp_path):
 def test_a_table_gives_the_same_rows(clustered, con, client, function):
     with distributed.get_task_stream(client) as tasks:
         assert mine(clustered, function, min_count=9, partitions=4) == mine(con, function, min_count=9)
-    assert len(tasks.data) >= 8
+    assert len(tasks.data) >= 4
 
 
 @pytest.mark.parametrize(

@@ -104,7 +104,7 @@ def test_a_sieve_keeps_rows_out_of_the_shards_and_changes_no_result(con, monkeyp
     monkeypatch.setattr(dfisp, "LEAST_LOCAL_COUNT", 10**6)
     monkeypatch.setattr(shards, "sieve_for", lambda *given: sieves.append(sieve.sieve_for(*given)) or sieves[-1])
     assert mine(con, function, partitions=3, **options) == expected != []
-    assert 0.02 < np.unpackbits(sieves[0].view(np.uint8)).mean() < 0.6
+    assert 0.02 < np.unpackbits(sieves[0].bits.view(np.uint8)).mean() < 0.6
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -75,10 +75,12 @@ def count_items(
     `scratch` is 0 for every item, and `keys` has one place to spare."""
     values, count_of, listed, found = view(items, 0), view(scratch, 0), view(keys, 0), 0
     for group in range(len(groups) - 1):
-        first = found
-        for basket in range(groups[group], groups[group + 1]):
-            weight = weights[basket]
-            for at in range(offsets[basket], offsets[basket + 1] if weight else 0):
+        first, basket = found, groups[group]
+        while basket < groups[group + 1]:
+            weight, start = weights[basket], offsets[basket]
+            while basket < groups[group + 1] and weights[basket] == weight:  # one long loop beats many short ones
+                basket += 1
+            for at in range(start, offsets[basket] if weight else 0):
                 item = values[at]
                 if count_of[item] == 0:
                     listed[found] = item

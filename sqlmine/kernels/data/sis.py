@@ -5,10 +5,11 @@
 
 from typing import NamedTuple
 
-from sqlmine.kernels.support.bits import low_half
+from sqlmine.kernels.support.bits import high_half, low_half, packed
 from sqlmine.kernels.support.compiling import Ints, IntsIn, Longs, LongsIn, kernel, step
 from sqlmine.kernels.support.machine import View, prefetch, scramble, view, views
 
+RUN = 1 << 11  # several baskets are recoded together if they have fewer items than this
 _AHEAD = 24
 _FIRST_TABLE = 1 << 18
 
@@ -43,6 +44,29 @@ def _same_items(first: View, second: View, length: int, marks: View) -> bool:
     return shared == length
 
 
+@step
+def _recode_run(items: View, length: int, entries: View, out: View, sums: View) -> None:
+    """After i items, `sums[i % RUN]` has the sum of the kept ones' hashes over their number."""
+    kept = digest = sums[0] = 0
+    for at in range(length):
+        entry = entries[items[at]]
+        out[kept] = low_half(entry) - 1
+        kept, digest = kept + (entry != 0), digest + high_half(entry)
+        sums[(at + 1) & (RUN - 1)] = packed(digest, kept)
+
+
+@step
+def _cut_into_rows(offsets: View, weights: View, baskets: int, sums: View, rows: Recoded, row: int) -> int:
+    """Add a row for each basket of a recoded run that has kept an item. Return the new number of rows."""
+    start, before = rows.offsets[row], 0
+    for basket in range(baskets):
+        after = sums[(offsets[basket + 1] - offsets[0]) & (RUN - 1)]
+        rows.offsets[row + 1], rows.weights[row] = start + low_half(after), weights[basket]
+        rows.hashes[row] = high_half(after - before)
+        row, before = row + (after != before), after
+    return row
+
+
 @kernel
 def recode_baskets(
     offsets: LongsIn,
@@ -51,27 +75,35 @@ def recode_baskets(
     groups: LongsIn,
     vocabulary: IntsIn,
     vocabulary_starts: LongsIn,
-    codes: Ints,
+    entries: Longs,
+    sums: Longs,
     out: Recoded,
 ) -> None:
     """Recode each basket by its group's vocabulary, dropping other items, and baskets left empty or of weight 0.
 
     An item's code is its position in `vocabulary[vocabulary_starts[g] : vocabulary_starts[g + 1]]`, where -1 marks a
-    place that no item takes. `codes` is -1 for every item and one more."""
-    values, code_of, rows = view(items, 0), view(codes, 1), views(out)
-    row = end = rows.offsets[0] = 0
+    place that no item takes. `sums` has RUN places. `entries` is 0 for every item and one more; meanwhile a kept
+    item's entry is a hash over its code plus 1.
+
+    The items of a run of baskets go through one loop: leaving a loop at each basket's end costs more than its items."""
+    entry_of, rows = view(entries, 1), views(out)
+    row = rows.offsets[0] = 0
     for group in range(len(groups) - 1):
         for at in range(vocabulary_starts[group], vocabulary_starts[group + 1]):
-            codes[vocabulary[at] + 1] = at - vocabulary_starts[group]
-        for basket in range(groups[group], groups[group + 1]):
-            start, digest = end, 0
-            for at in range(offsets[basket], offsets[basket + 1] if weights[basket] else 0):
-                rows.items[end] = code = code_of[values[at]]
-                end, digest = end + (code >= 0), digest + scramble(code + 1)  # a dropped item adds 0
-            rows.offsets[row + 1], rows.weights[row], rows.hashes[row] = end, weights[basket], digest
-            row += end > start
+            code = at - vocabulary_starts[group]
+            entries[vocabulary[at] + 1] = packed(scramble(code + 1), code + 1)
+        first = groups[group]
+        while first < groups[group + 1]:
+            end, start = first + 1, offsets[first]
+            while end < groups[group + 1] and weights[first] and weights[end] and offsets[end + 1] - start < RUN:
+                end += 1
+            if weights[first]:
+                free = view(rows.items, rows.offsets[row])
+                _recode_run(view(items, start), offsets[end] - start, entry_of, free, view(sums, 0))
+                row = _cut_into_rows(view(offsets, first), view(weights, first), end - first, view(sums, 0), rows, row)
+            first = end
         for at in range(vocabulary_starts[group], vocabulary_starts[group + 1]):
-            codes[vocabulary[at] + 1] = -1
+            entries[vocabulary[at] + 1] = 0
         rows.groups[group + 1] = row
 
 

@@ -9,21 +9,18 @@ from sqlmine.kernels.data.baskets import list_positions, scatter, tally, weigh_b
 from sqlmine.mining.runtime.arrays import (
     Array,
     allocate,
-    batch_of,
     flags,
-    from_lists,
     lists_of,
     owners,
     starts_of,
     sums_between,
-    table_of,
-    take,
     to_arrow,
     to_numpy,
 )
 
 # The peak, from rows through baskets to SIS with its tidlists.
 BYTES_PER_ROW, BYTES_PER_BASKET = 16, 56
+_ROW, _BASKET = "by row: ", "by basket: "
 
 
 def grouped(keys: Array, values: Array, n_keys: int) -> tuple[Array, Array]:
@@ -96,7 +93,7 @@ class Baskets:
         return replace(self, offsets=offsets, items=self.items[is_kept], by_row=by_row)
 
     def excerpt(self, numbers: Array) -> "Baskets":
-        """Copy the baskets with these ascending numbers."""
+        """Copy the baskets with these numbers. They keep their groups if the numbers ascend."""
         starts, ends = self.offsets[numbers], self.offsets[numbers + 1]
         offsets = starts_of(ends - starts)
         positions = allocate(offsets[-1], np.int64)
@@ -116,22 +113,55 @@ class Baskets:
         )
 
     def to_batch(self) -> pa.RecordBatch:
-        by_row = {"items": self.items} | self.by_row
-        lists = {name: lists_of(self.offsets, to_arrow(values)) for name, values in by_row.items()}
-        return batch_of(table_of(group=owners(self.groups), weight=self.weights, **lists, **self.by_basket))
+        """One row, with a list for each array. Narrow integers make it less than half the size."""
+        lengths = np.diff(self.offsets)
+        own = {"group": owners(self.groups), "weight": self.weights, "length": lengths, "items": self.items}
+        arrays = {name: _narrowed(values) for name, values in own.items()}
+        arrays |= {_ROW + name: values for name, values in self.by_row.items()}
+        arrays |= {_BASKET + name: values for name, values in self.by_basket.items()}
+        lists = [lists_of(np.array([0, len(values)]), to_arrow(values)) for values in arrays.values()]
+        return pa.RecordBatch.from_arrays(lists, list(arrays))
 
     @staticmethod
-    def from_batches(batches: list[pa.RecordBatch], n_groups: int, n_items: int) -> "Baskets":
-        table = pa.Table.from_batches(list(filter(len, batches)) or batches[:1])  # an empty one has no true types
-        groups = to_numpy(table["group"])
-        if np.any(groups[1:] < groups[:-1]):
-            table = take(table, np.argsort(groups, kind="stable"))
-        carried = {name: table[name] for name in table.column_names[3:]}
-        return Baskets(
-            *from_lists(table["items"]),
-            to_numpy(table["weight"]),
-            starts_of(np.bincount(groups, minlength=n_groups)) if n_groups > 1 else np.array([0, len(groups)]),
-            n_items,
-            {name: from_lists(column)[1] for name, column in carried.items() if pa.types.is_large_list(column.type)},
-            {name: to_numpy(column) for name, column in carried.items() if not pa.types.is_large_list(column.type)},
+    def from_batches(
+        batches: list[pa.RecordBatch], n_groups: int, n_items: int, item_of: Array | None = None
+    ) -> "Baskets":
+        """With `item_of`, the batches hold positions in it in place of items."""
+        batches = [batch for batch in batches if len(batch["weight"].values)] or batches[:1]  # true types need values
+
+        def joined(name: str, dtype: type | None = None, lookup: Array | None = None) -> Array:
+            return _joined([to_numpy(batch[name].values) for batch in batches], dtype, lookup)
+
+        def carried(prefix: str) -> dict[str, Array]:
+            return {
+                name.removeprefix(prefix): joined(name) for name in batches[0].column_names if name.startswith(prefix)
+            }
+
+        offsets, items = starts_of(joined("length", np.int64)), joined("items", np.int32, item_of)
+        all_in_one = np.array([0, len(offsets) - 1])
+        baskets = Baskets(
+            offsets, items, joined("weight", np.int32), all_in_one, n_items, carried(_ROW), carried(_BASKET)
         )
+        return baskets.in_groups(joined("group", np.int32), n_groups) if n_groups > 1 else baskets
+
+    def in_groups(self, group_of: Array, n_groups: int) -> "Baskets":
+        """Give each basket a group, and move it there."""
+        is_sorted = np.all(group_of[1:] >= group_of[:-1])
+        baskets = self if is_sorted else self.excerpt(np.argsort(group_of, kind="stable"))
+        return replace(baskets, groups=starts_of(np.bincount(group_of, minlength=n_groups)))
+
+
+def _narrowed(values: Array) -> Array:
+    """None is negative."""
+    return values.astype(np.min_scalar_type(values.max(initial=0)))
+
+
+def _joined(parts: list[Array], dtype: type | None, lookup: Array | None) -> Array:
+    joined, end = allocate(sum(map(len, parts)), dtype or parts[0].dtype), 0
+    for part in parts:
+        own, end = joined[end : end + len(part)], end + len(part)
+        if lookup is None:
+            own[:] = part
+        else:
+            lookup.take(part, out=own, mode="clip")
+    return joined

@@ -1,5 +1,6 @@
 """The first look at the baskets that a search can use: how many each group has, and how many hold each item."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,7 +52,10 @@ class Census:
         return counts
 
 
-def _count(baskets: Baskets, selection: Selection) -> tuple[Array, Array, Array, Array]:
+Counts = tuple[Array, ...]  # a census's first two arrays, each group and item as one key, and its count
+
+
+def count_part(baskets: Baskets, selection: Selection = Selection()) -> Counts:
     selected = selection.of(baskets)
     room = min(len(baskets.items), baskets.n_groups * baskets.n_items) + 1
     keys, counts, scratch = allocate(room, np.int64), allocate(room, np.int32), np.zeros(baskets.n_items, np.int32)
@@ -65,19 +69,23 @@ def _count(baskets: Baskets, selection: Selection) -> tuple[Array, Array, Array,
     )
 
 
+def added_up(parts: Iterator[Counts]) -> Counts:
+    (baskets, selected, keys, counts), seen = next(parts), None
+    for more_baskets, more_selected, more_keys, more_counts in parts:
+        if seen is None:
+            seen = Interner(len(keys))
+            seen.ids(to_arrow(keys))
+        known, ids = seen.count, seen.ids(to_arrow(more_keys))
+        counts = grown(counts, 2 * seen.count) if seen.count > len(counts) else counts
+        counts[known : seen.count] = 0
+        counts[ids] += more_counts
+        baskets, selected, keys = baskets + more_baskets, selected + more_selected, to_numpy(seen.keys())
+    return baskets, selected, keys, counts[: len(keys)]
+
+
 def take_census(partitions: Partitions, selection: Selection = Selection()) -> Census:
-    outcomes = partitions.map("counting items", _count, selection)
-    baskets, selected, keys, counts = next(outcomes)
-    if len(partitions) > 1:
-        seen = Interner(len(keys))
-        seen.ids(to_arrow(keys))
-        for more_baskets, more_selected, more_keys, more_counts in outcomes:
-            known, ids = seen.count, seen.ids(to_arrow(more_keys))
-            counts = grown(counts, 2 * seen.count) if seen.count > len(counts) else counts
-            counts[known : seen.count] = 0
-            counts[ids] += more_counts
-            baskets, selected = baskets + more_baskets, selected + more_selected
-        keys, counts = to_numpy(seen.keys()), counts[: seen.count]
+    known = partitions.counts if selection == Selection() else None
+    baskets, selected, keys, counts = known or added_up(partitions.map("counting items", count_part, selection))
     if baskets.max(initial=0) > MAX_BASKETS:
         raise LimitError(f"There are {baskets.max():,} baskets, and the limit is {MAX_BASKETS:,}: split them with per.")
     groups, items = unpair(keys)

@@ -9,15 +9,16 @@ from typing import Any
 import pyarrow as pa
 
 from sqlmine.errors import LimitError
-from sqlmine.mining.data.baskets import BYTES_PER_BASKET, BYTES_PER_ROW
+from sqlmine.mining.data.baskets import BYTES_PER_BASKET, BYTES_PER_ROW, Baskets
 from sqlmine.mining.data.batcher import Batcher
+from sqlmine.mining.data.census import Counts, added_up, count_part
 from sqlmine.mining.data.columns import Coding, Encoder
 from sqlmine.mining.data.partitions import Partitions
 from sqlmine.mining.data.rows import Rows, as_one_batch, split_by_basket
 from sqlmine.mining.runtime.arrays import whole
 from sqlmine.mining.runtime.control import Control, return_free_memory
 from sqlmine.mining.runtime.signals import OutOfMemory
-from sqlmine.mining.runtime.sites import Threads, site_of
+from sqlmine.mining.runtime.sites import site_of
 from sqlmine.mining.runtime.spool import Piece, Spool, loaded
 from sqlmine.options import Carried
 
@@ -123,12 +124,11 @@ class Intake:
                     control.account.try_claim(baskets.items.nbytes + 12 * len(baskets), baskets)
                 return Partitions.holding(baskets, control)
         return_free_memory()
-        shares = self._shares()
-        parts = Threads(control).split("sorting rows into baskets", _sorted_share, shares, 1, coding, control)
+        parts, counts = _sorted_shares(self._shares(), coding, control)
         self.close()
         return_free_memory()
         control.facts["partitions"], control.facts["passes"] = len(parts), 2  # the source, and the spooled rows
-        return Partitions(parts, coding.n_groups, coding.n_items, control)
+        return Partitions(parts, coding.n_groups, coding.n_items, control, counts=counts)
 
     def _shares(self) -> list[list[Any]]:
         """Describe each partition by the pieces of some buckets, and which of how many fractions of them it takes."""
@@ -141,10 +141,23 @@ class Intake:
         ]
 
 
-def _sorted_share(share: list[Any], coding: Coding, control: Control) -> list[pa.RecordBatch]:
+def _sorted_shares(shares: list[list[Any]], coding: Coding, control: Control) -> tuple[list[list[Piece]], Counts]:
+    """Write a partition for each share. Its items are counted on the way, which saves the census a pass."""
+    spool, parts = control.spool(), list[list[Piece]]([[] for _ in shares])
+
+    def write(number: int) -> Counts:
+        baskets = _sorted_share(shares[number], coding, control)
+        parts[number].append(spool.write(baskets.to_batch()))
+        return count_part(baskets)
+
+    counts = control.tracking("sorting rows into baskets", control.map(write, range(len(shares))), len(shares))
+    return parts, added_up(counts)
+
+
+def _sorted_share(share: list[Any], coding: Coding, control: Control) -> Baskets:
     pieces, fraction, fractions = share
     rows = Rows(sum(piece.size for piece in pieces) // fractions // 128)
     for batch in map(loaded, pieces):
         control.check()
         rows.add(split_by_basket(batch, fractions, 48)[fraction] if fractions > 1 else batch)
-    return [rows.to_baskets(coding).to_batch()]
+    return rows.to_baskets(coding)

@@ -5,7 +5,6 @@ Either way the search gets indexes that hold all the baskets of their anchors, a
 
 import threading
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -59,7 +58,7 @@ class OutOfCore:
         (pieces,) = partitions.shuffle("recoding baskets", _recode_whole, 1, strata, vocabulary)
         self._recoded = Partitions([[piece] for piece in pieces], 1, len(vocabulary), partitions.control)
         rarest_first = np.arange(len(vocabulary))[::-1]
-        self._shards, self._ranges = item_shards(self._recoded, rarest_first, rarest_first[:0], Selection())
+        self._shards = item_shards(self._recoded, rarest_first, rarest_first[:0], Selection())
         self._n_strata, self._one_pass = len(strata), threading.Lock()
 
     def count(self, itemsets: Array, room: int) -> Profiles:
@@ -68,9 +67,9 @@ class OutOfCore:
             return added_up(self._recoded.map("scoring candidates", _count_part, *arguments), len(itemsets))
 
     def indexes(self, anchors: Array) -> Iterator[tuple[Index, Array]]:
-        for shard, codes in zip(self._shards[::-1], self._ranges[::-1], strict=True):
+        for number, codes in reversed(list(enumerate(self._shards.ranges))):
             if len(own := anchors[(codes[-1] <= anchors) & (anchors <= codes[0])]):
-                yield self._index_of(replace(self._recoded, parts=shard)), own
+                yield self._index_of(self._shards[number]), own
 
     def _index_of(self, shard: Partitions) -> Index:
         length = sum(shard.map("reading a shard", _count_codes))

@@ -42,7 +42,7 @@ def find(partitions: Partitions, census: Census, question: Question) -> pa.Table
     ]
     allowance = Allowance(question.max_results, control.result_bytes // 2)
     allowance.spend(len(tables[0]), tables[0].nbytes)
-    for table in partitions.map_whole("mining groups", _find_in_shard, shards, control.threads, question):
+    for table in shards.map("mining groups", _find_in_shard, question):
         allowance.spend(len(table), table.nbytes)
         tables.append(table)
     return strongest_first(pa.concat_tables(tables), question.top)

@@ -11,7 +11,7 @@ import pyarrow as pa
 from sqlmine.mining.data.census import Census
 from sqlmine.mining.data.itemsets import members_among
 from sqlmine.mining.data.partitions import Partitions
-from sqlmine.mining.data.shards import item_shards
+from sqlmine.mining.data.shards import Shards, item_shards
 from sqlmine.mining.itemsets.kind import Kind
 from sqlmine.mining.itemsets.miner import unordered_rows
 from sqlmine.mining.runtime.arrays import Array, flags, take
@@ -38,15 +38,14 @@ class ByItem:
         others = np.setdiff1d(np.flatnonzero((totals > 0) & (keeps_excluded | ~is_excluded)), anchors)
         self.ranks = np.full(n_items, len(anchors), np.int32)  # by item: the order in which shards drop them
         self.ranks[anchors] = np.arange(len(anchors))
-        self._partitions, least = partitions, int(request.min_counts[census.groups[is_frequent]].min(initial=NEVER))
-        self._shards, self._ranges = (
-            item_shards(partitions, anchors, others, census.selection, min_count=least) if len(anchors) else ([], [])
-        )
+        least = int(request.min_counts[census.groups[is_frequent]].min(initial=NEVER))
+        self._shards = Shards(partitions)
+        if len(anchors):
+            self._shards = item_shards(partitions, anchors, others, census.selection, min_count=least)
 
     def search(self, kind: Kind, request: Request, sink: Sink) -> None:
         """The request may differ from the first in its sizes."""
-        threads, arguments = self._partitions.control.threads, (kind, request, self._ranges)
-        tables = self._partitions.map_whole("mining shards", _mine_shard, self._shards, threads, *arguments)
+        tables = self._shards.map("mining shards", _mine_shard, kind, request, self._shards.ranges)
         for number, table in enumerate(tables):
             sink((number,), table)
         return_free_memory()  # what the last tasks left

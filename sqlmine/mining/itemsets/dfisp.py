@@ -51,7 +51,7 @@ class Dfisp:
             at_once //= 2
         return None
 
-    def _proposals(self, kind: Kind, request: Request, max_bytes: int) -> Iterator[pa.Table]:
+    def _proposals(self, kind: Kind, request: Request, max_bytes: int) -> Iterator[tuple[pa.Table, Array]]:
         census = self.census
         is_frequent = flags(census.items[census.is_frequent(request.min_counts)], self.partitions.n_items)
         arguments = kind, replace(request, is_streamed=False), census.selected, is_frequent, max_bytes
@@ -61,26 +61,32 @@ class Dfisp:
         return self.partitions.map_whole("mining partitions", _propose, bundles, self.at_once, *arguments)
 
     def frequent(self, kind: Kind, request: Request) -> pa.Table:
-        """Raises TooManyResults if the candidates do not fit. Those that every partition proposed need no counting."""
-        control = self.partitions.control
-        candidates, proposers = Family(no_itemsets(), control), np.zeros(0, np.int32)
-        for proposed in self._proposals(kind, request, control.candidate_bytes // 2):  # indexed, they double
-            numbers = candidates.add(proposed)
-            candidates.counts[numbers] += to_numpy(proposed["count"])
-            proposers = np.append(proposers, np.zeros(len(candidates) - len(proposers), np.int32))
+        """Raises TooManyResults if the candidates do not fit.
+
+        One that a bundle did not propose has less than that bundle's threshold there, which rules most such out. Those
+        that every bundle proposed need no counting either."""
+        control, unproposed = self.partitions.control, np.zeros_like(request.min_counts)
+        candidates, (proposers, excess) = Family(no_itemsets(), control), np.zeros((2, 0), np.int32)
+        for proposed, below in self._proposals(kind, request, control.candidate_bytes // 2):  # indexed, they double
+            numbers, counts = candidates.add(proposed), to_numpy(proposed["count"])
+            proposers, excess = (np.pad(each, (0, len(candidates) - len(each))) for each in (proposers, excess))
+            candidates.counts[numbers] += counts
             proposers[numbers] += 1
+            excess[numbers] += counts - below[to_numpy(proposed["group"])]
+            unproposed += below
             check_size(candidates.nbytes, control.candidate_bytes)
-        table, is_partial = candidates.table(), proposers < len(self.bundles)
-        control.facts["candidates"] += len(table)
-        if is_partial.any():
-            candidates.counts[is_partial] = count_in_own_group(self.partitions, take(table, is_partial))
-        return take(candidates.table(), candidates.counts >= request.min_counts[to_numpy(table["group"])])
+        table, control.facts["candidates"] = candidates.table(), control.facts["candidates"] + len(candidates)
+        groups = to_numpy(table["group"])
+        is_open = (proposers < len(self.bundles)) & (excess >= (request.min_counts - unproposed)[groups])
+        if is_open.any():
+            candidates.counts[is_open] = count_in_own_group(self.partitions, take(table, is_open))
+        return take(candidates.table(), candidates.counts >= request.min_counts[groups])
 
     def maximal(self, kind: Kind, request: Request) -> pa.Table:
         """Build SIS* from the local maximal itemsets. Unlike the paper, try the subsets of one that fails overall."""
         control, candidates, maximal = self.partitions.control, concatenated([]), concatenated([])
         max_bytes = control.candidate_bytes // 16  # pruning more takes longer than shards do, and too much room
-        for proposed in self._proposals(kind, request, max_bytes):
+        for proposed, _ in self._proposals(kind, request, max_bytes):
             candidates = sub_union(pa.concat_tables([candidates, proposed]), control)
             check_size(candidates.nbytes, 2 * max_bytes)
         is_optional = 1 - flags(request.containing, self.partitions.n_items)
@@ -103,8 +109,10 @@ class Dfisp:
 
 def _propose(
     bundle: Partitions, number: int, kind: Kind, request: Request, totals: Array, is_frequent: Array, max_bytes: int
-) -> pa.Table:
-    """Mine one bundle, at its share of each group's threshold, over the items that are frequent overall."""
+) -> tuple[pa.Table, Array]:
+    """Mine one bundle, at its share of each group's threshold, over the items that are frequent overall.
+
+    Also returns, by group, the highest count that an itemset can have here without being proposed."""
     census = take_census(bundle, Selection(request.containing))
     census = replace(census, counts=census.counts * is_frequent[census.items])
     shares = -(-request.min_counts * census.selected // np.maximum(totals, 1))
@@ -112,4 +120,5 @@ def _propose(
     local = replace(request, min_counts=min_counts, max_results=None)
     sis = build_sis(bundle, census, kind.vocabulary(census, local, bundle.n_items), room=2**62)
     gather = gathering_all(kind, bundle.control, max_bytes=max_bytes)
-    return gather(lambda sink: kind.search(sis, local, bundle.control, sink)).combine_chunks()
+    proposed = gather(lambda sink: kind.search(sis, local, bundle.control, sink))
+    return proposed.combine_chunks(), np.maximum(shares - 1, 0)

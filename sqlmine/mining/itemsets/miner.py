@@ -17,11 +17,7 @@ from sqlmine.mining.runtime.control import return_free_memory
 from sqlmine.mining.runtime.results import Sink, check_rows
 from sqlmine.mining.runtime.signals import OutOfMemory
 from sqlmine.mining.search.request import NEVER, Request
-from sqlmine.mining.search.sis import Sis, build_sis
-
-# Baskets up to this size are mined in memory under any limit, so their rows can come in the order of the search. Larger
-# ones take a path that depends on memory, partitions and workers, and their rows are sorted so that it does not show.
-SMALL_BYTES = 56 << 20
+from sqlmine.mining.search.sis import SMALL_BYTES, Sis, build_sis
 
 
 class Miner:
@@ -93,8 +89,7 @@ class Miner:
         small = replace(request, min_counts=np.where(is_small, request.min_counts, NEVER))
 
         def produce(sink: Sink) -> None:
-            tables = self.partitions.map_whole("mining groups", _mine_groups, shards, control.threads, self.kind, small)
-            for number, table in enumerate(tables):
+            for number, table in enumerate(shards.map("mining groups", _mine_groups, self.kind, small)):
                 sink((number,), table)
 
         return gather(produce), replace(request, min_counts=np.where(is_small, NEVER, request.min_counts))

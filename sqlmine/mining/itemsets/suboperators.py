@@ -7,7 +7,7 @@ from sqlmine.mining.data.baskets import Baskets
 from sqlmine.mining.data.itemsets import distinct
 from sqlmine.mining.data.partitions import Partitions
 from sqlmine.mining.matching.counting import count_in_own_group
-from sqlmine.mining.runtime.arrays import Array, batch_of, from_lists, table_of, take, to_numpy
+from sqlmine.mining.runtime.arrays import Array, from_lists, take, to_numpy
 from sqlmine.mining.runtime.control import Control
 
 
@@ -15,8 +15,9 @@ def _supersets(itemsets: pa.Table, sets: pa.Table, control: Control) -> Array:
     """Count the members of `sets` that contain each itemset, by treating them as baskets."""
     n_groups = 1 + max(int(to_numpy(table["group"]).max(initial=0)) for table in (itemsets, sets))
     n_items = 1 + max(int(from_lists(table["itemset"])[1].max(initial=0)) for table in (itemsets, sets))
-    rows = batch_of(table_of(group=sets["group"], weight=np.ones(len(sets), np.int32), items=sets["itemset"]))
-    return count_in_own_group(Partitions.holding(Baskets.from_batches([rows], n_groups, n_items), control), itemsets)
+    together = Baskets(*from_lists(sets["itemset"]), np.ones(len(sets), np.int32), np.array([0, len(sets)]), n_items)
+    baskets = together.in_groups(to_numpy(sets["group"]), n_groups)
+    return count_in_own_group(Partitions.holding(baskets, control), itemsets)
 
 
 def sub_belongs(itemsets: pa.Table, sets: pa.Table, control: Control) -> Array:

@@ -176,11 +176,8 @@ def _count_one_item(partitions: Partitions, item: int, antecedents: Array, ranki
 def _search_shards(partitions: Partitions, items: Array, ranking: Ranking, sink: Sink) -> None:
     partitions.control.facts["out of core"] = 1
     others = np.setdiff1d(np.arange(partitions.n_items), items)
-    shards, ranges = item_shards(partitions, items, others, Selection(), keeps_rarer=True)
-    tables = partitions.map_whole(
-        "pairing in shards", _search_shard, shards, partitions.control.threads, ranges, ranking
-    )
-    for number, table in enumerate(tables):
+    shards = item_shards(partitions, items, others, Selection(), keeps_rarer=True)
+    for number, table in enumerate(shards.map("pairing in shards", _search_shard, shards.ranges, ranking)):
         sink((number,), table)
 
 

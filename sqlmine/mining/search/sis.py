@@ -4,16 +4,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sqlmine.kernels.data.sis import Recoded, index_tidlists, merge_equal_rows, recode_baskets
+from sqlmine.kernels.data.sis import RUN, Recoded, index_tidlists, merge_equal_rows, recode_baskets
 from sqlmine.kernels.search.layout import GROUP, SLACK
 from sqlmine.kernels.search.projection import prefers_bitmaps
-from sqlmine.mining.data.baskets import Baskets
+from sqlmine.mining.data.baskets import BYTES_PER_BASKET, BYTES_PER_ROW, Baskets
 from sqlmine.mining.data.census import Census, Selection
 from sqlmine.mining.data.partitions import Partitions
 from sqlmine.mining.runtime.arrays import Array, allocate, flags, grown, owners, starts_of, table_length
 from sqlmine.mining.runtime.signals import OutOfMemory
 from sqlmine.mining.search.request import Request
 
+# Baskets up to this size are mined in memory under any limit, so their rows can come in the order of the search. Larger
+# ones take a path that depends on memory, partitions and workers, and their rows are sorted so that it does not show.
+SMALL_BYTES = 56 << 20
+_ONE_HASH_IN, _MOSTLY_DISTINCT = 64, 0.8
 _LONG_ROOT = 1 << 17  # distinct baskets
 _ROLES = ("excluded", "anchors", "live", "perfect", "required")
 _EXCLUDED, _ANCHOR, _TAIL, _PERFECT, _REQUIRED = range(len(_ROLES))
@@ -72,16 +76,28 @@ def recoded(baskets: Baskets, weights: Array, items: Array, starts: Array) -> Re
         raise OutOfMemory
     lengths = len(baskets) + 1, len(baskets.items) + SLACK, len(baskets), len(baskets)
     rows = Recoded._make([*(allocate(length, np.int32) for length in lengths), np.zeros_like(baskets.groups)])
-    codes = np.full(baskets.n_items + 1, -1, np.int32)
-    recode_baskets(baskets.offsets, baskets.items, weights, baskets.groups, items, starts, codes, rows)
+    entries, sums = np.zeros(baskets.n_items + 1, np.int64), np.empty(RUN, np.int64)
+    recode_baskets(baskets.offsets, baskets.items, weights, baskets.groups, items, starts, entries, sums, rows)
     return rows
 
 
+def _is_worth_merging(rows: Recoded) -> bool:
+    """Equal rows have one hash, so the rows of some hashes show how much of all would be left."""
+    n_rows = rows.groups[-1]
+    n_items = int(rows.offsets[n_rows])
+    if BYTES_PER_ROW * n_items + BYTES_PER_BASKET * n_rows <= SMALL_BYTES:
+        return True  # the order of the search must not depend on how the baskets came
+    sample = np.flatnonzero(rows.hashes[:n_rows] & (_ONE_HASH_IN - 1) == 0)
+    distinct = sample[np.unique(rows.hashes[sample], return_index=True)[1]]
+    return _ONE_HASH_IN * np.sum(rows.offsets[distinct + 1] - rows.offsets[distinct]) < _MOSTLY_DISTINCT * n_items
+
+
 def join(baskets: Baskets, selection: Selection, items: Array, starts: Array) -> Baskets:
-    """Recode the selected baskets, and merge the equal ones."""
+    """Recode the selected baskets, and merge the equal ones unless they are few among very many."""
     rows = recoded(baskets, selection.of(baskets).weights, items, starts)
     n_codes, largest_group = int(np.diff(starts).max(initial=0)), int(np.diff(rows.groups).max(initial=0))
-    merge_equal_rows(rows, np.zeros(n_codes, np.int32), allocate(2 * table_length(largest_group), np.int64))
+    if _is_worth_merging(rows):
+        merge_equal_rows(rows, np.zeros(n_codes, np.int32), allocate(2 * table_length(largest_group), np.int64))
     offsets = rows.offsets[: rows.groups[-1] + 1].astype(np.int64)
     return Baskets(offsets, rows.items[: offsets[-1]], rows.weights[: len(offsets) - 1], rows.groups, n_codes)
 

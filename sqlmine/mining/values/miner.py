@@ -11,12 +11,12 @@ from sqlmine.mining.data.baskets import Baskets
 from sqlmine.mining.data.census import Census, Selection, take_census
 from sqlmine.mining.data.itemsets import relabelled, same_size_lists
 from sqlmine.mining.data.partitions import Partitions
-from sqlmine.mining.data.shards import Shard, group_shards, item_shards
-from sqlmine.mining.itemsets.miner import SMALL_BYTES
+from sqlmine.mining.data.shards import Shards, group_shards, item_shards
 from sqlmine.mining.runtime.arrays import Array, flags, sums_between, take
 from sqlmine.mining.runtime.control import return_free_memory
 from sqlmine.mining.runtime.results import Sink, check_rows
 from sqlmine.mining.runtime.signals import OutOfMemory
+from sqlmine.mining.search.sis import SMALL_BYTES
 from sqlmine.mining.values.request import NEVER, Request
 from sqlmine.mining.values.rows import gathered, most_valuable_first, rows_of
 from sqlmine.mining.values.searcher import InMemory
@@ -60,10 +60,9 @@ class InShards:
         control.facts["out of core"] = 1
         sizes = _peak_bytes(census, request) * (request.floors < NEVER)
         self._is_small = (sizes <= control.for_task(control.threads).input_bytes // 2) & (np.count_nonzero(sizes) > 1)
-        self._by_group: list[Shard] = []
+        self._by_group = self._by_item = Shards(partitions)
         if np.any(sizes * self._is_small):
             self._by_group = group_shards(partitions, sizes * self._is_small // _BYTES_PER_LINE, _BYTES_PER_LINE)
-        self._by_item, self._ranges = list[Shard](), list[Array]()
         if np.any(sizes * ~self._is_small):
             self._shard_by_item(self._only(~self._is_small, request))
 
@@ -81,9 +80,7 @@ class InShards:
             anchors = anchors[np.argsort(totals[anchors], kind="stable")]
             # A shard's baskets have lost their rarer items, so they may have one line each.
             selection, line_bytes = Selection(request.containing), _BYTES_PER_LINE + _BYTES_PER_BASKET
-            self._by_item, self._ranges = item_shards(
-                self._partitions, anchors, others, selection, row_bytes=line_bytes
-            )
+            self._by_item = item_shards(self._partitions, anchors, others, selection, row_bytes=line_bytes)
 
     def _head_alone(self, request: Request) -> pa.Table:
         values, counts = np.sum(list(self._partitions.map("adding up values", _head_totals, request)), axis=0)
@@ -93,12 +90,11 @@ class InShards:
 
     def search(self, request: Request, sink: Sink) -> None:
         small, large = self._only(self._is_small, request), self._only(~self._is_small, request)
-        mine_shards, threads = partial(self._partitions.map_whole, "mining shards"), self._partitions.control.threads
         if request.anchors is None and len(request.containing) >= request.min_size:
             sink((0,), self._head_alone(large))
-        for number, rows in enumerate(mine_shards(_mine_groups, self._by_group, threads, small)):
+        for number, rows in enumerate(self._by_group.map("mining shards", _mine_groups, small)):
             sink((1, number), rows)
-        for number, rows in enumerate(mine_shards(_mine_items, self._by_item, threads, large, self._ranges)):
+        for number, rows in enumerate(self._by_item.map("mining shards", _mine_items, large, self._by_item.ranges)):
             sink((2, number), rows)
 
 
