@@ -18,7 +18,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 from sqlmine.kernels.support.compiling import config
 
 View = Any  # what `view` returns: indexed like an array, from 0 up
-WORD_LANES, INT_LANES = 8, 16  # 64-bit and 32-bit values in a vector
+WORD_LANES, INT_LANES, BYTE_LANES = 8, 16, 64  # 64-bit, 32-bit and 8-bit values in a vector
 
 _I32, _I64 = ir.IntType(32), ir.IntType(64)
 
@@ -171,9 +171,14 @@ def scramble(emit: _Emitter, word: Any) -> Any:
     return emit.xor(word, emit.lshr(word, _I64(32)))
 
 
-@_operation(lambda data, index: types.int64(data, types.int64))
-def eight_bytes(emit: _Emitter, data: Any, index: Any) -> Any:
-    return emit.load(emit.bitcast(emit.address(data, index, 8), _I64.as_pointer()), align=1)
+@_operation(lambda vector: types.int64(vector))
+def fold(emit: _Emitter, vector: Any) -> Any:
+    """Hash a vector to a word by NH (Black et al., 1999): add a key to each 32 bits, and sum the products of pairs."""
+    halves, words = Vector(32).llvm, Vector(64).llvm
+    keys = halves([pow(0x9E3779B1, lane + 1, 2**31 - 1) for lane in range(INT_LANES)])
+    pairs = emit.bitcast(emit.add(emit.bitcast(vector, halves), keys), words)
+    products = emit.mul(emit.and_(pairs, words([2**32 - 1] * WORD_LANES)), emit.lshr(pairs, words([32] * WORD_LANES)))
+    return emit.llvm("vector.reduce.add", _I64, products)
 
 
 @_operation(lambda values, index: types.none(values, types.int64))
@@ -198,7 +203,7 @@ def atomic_load(emit: _Emitter, words: Any, index: Any) -> Any:
 @_operation(lambda values, index: Vector(values.dtype.bitwidth)(values, types.int64))
 def load(emit: _Emitter, values: Any, index: Any) -> Any:
     vector = Vector(emit.arguments[0].dtype.bitwidth).llvm
-    return emit.load(emit.vector_address(values, index, vector), align=4)
+    return emit.load(emit.vector_address(values, index, vector), align=1)
 
 
 @_operation(lambda values, index, vector: types.none(values, types.int64, vector))

@@ -1,7 +1,7 @@
 """Receive a source's rows in one scan: in memory while they fit, otherwise spooled to disk by a hash of the basket."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from math import ceil
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from sqlmine.errors import LimitError
+from sqlmine.kernels.support.machine import BYTE_LANES
 from sqlmine.mining.data.baskets import BYTES_PER_BASKET, BYTES_PER_ROW, Baskets
 from sqlmine.mining.data.batcher import Batcher
 from sqlmine.mining.data.census import Counts, added_up, count_part
@@ -32,6 +33,12 @@ def partitions_for(rows: int, control: Control) -> int:
     room = control.input_bytes // control.threads // (BYTES_PER_ROW + BYTES_PER_BASKET // 2)
     workers = site_of(control).workers if control.executor else 1
     return max(ceil(rows / max(min(room, _PARTITION_ROWS), 1 << 14)), workers)
+
+
+def _joined(pieces: Sequence[pa.ChunkedArray]) -> pa.Array:
+    """A few more values follow, out of sight: kernels read past the end of a text, and would else need a copy."""
+    arrays = list(map(whole, pieces))
+    return pa.concat_arrays([*arrays, arrays[0][:BYTE_LANES]])[: sum(map(len, arrays))]
 
 
 class Intake:
@@ -74,7 +81,7 @@ class Intake:
 
     def _encode(self, pending: list[list[pa.ChunkedArray]]) -> None:
         self._control.check()
-        columns = [pa.concat_arrays(list(map(whole, pieces))) for pieces in zip(*pending, strict=True)]
+        columns = list(map(_joined, zip(*pending, strict=True)))
         pending.clear()
         with self._coding_lock:
             rows = self.encoder.encode(self._names, columns)

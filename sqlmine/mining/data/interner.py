@@ -6,33 +6,43 @@ import numpy as np
 import pyarrow as pa
 
 from sqlmine.errors import LimitError
-from sqlmine.kernels.data.interner import hash_integers, hash_texts, intern_integers, intern_texts
+from sqlmine.kernels.data.interner import hash_integers, hash_runs, intern_integers, intern_texts
+from sqlmine.kernels.support.machine import BYTE_LANES
 from sqlmine.limits import MAX_ITEMS
 from sqlmine.mining.runtime.arrays import Array, allocate, grown, is_valid, table_length, to_arrow, to_numpy
 
-_SPARE_BYTES = 8  # the kernels read texts a word at a time
-# Interns the keys from a row on, until the table is full. Returns how many rows that took, and the number of keys.
+# Interns the rows, or runs, from one on, until the table is full. Returns how many that took, and the number of keys.
 Filler = Callable[[int], tuple[int, int]]
 
 
 def _text_buffers(keys: pa.Array) -> tuple[Array, Array]:
-    """Return the offsets and the text, which is copied if a word cannot be read at the last key."""
+    """Return the offsets and the text, which is copied if a vector cannot be read at the last key."""
     keys = keys.cast(pa.large_binary()) if keys.type in (pa.string_view(), pa.binary_view()) else keys
     _, offset_buffer, text_buffer = keys.buffers()
     dtype = np.dtype(np.int32 if keys.type in (pa.string(), pa.binary()) else np.int64)
     offsets = np.frombuffer(offset_buffer, dtype, len(keys) + 1, dtype.itemsize * keys.offset)
     text = np.frombuffer(text_buffer or b"", np.uint8)
-    if offsets[max(len(keys) - 1, 0)] + _SPARE_BYTES > len(text):
-        text, offsets = grown(text[offsets[0] :], len(text) - offsets[0] + _SPARE_BYTES), offsets - offsets[0]
+    if offsets[max(len(keys) - 1, 0)] + BYTE_LANES > len(text):
+        text, offsets = grown(text[offsets[0] :], len(text) - offsets[0] + BYTE_LANES), offsets - offsets[0]
     return offsets.astype(np.int64, copy=False), text
 
 
+class _Runs:
+    """The runs of equal texts in a column, with their hashes."""
+
+    def __init__(self, keys: pa.Array) -> None:
+        (self.offsets, self.text), self.is_key = _text_buffers(keys), is_valid(keys).view(np.uint8)
+        firsts, hashes = allocate(len(keys) + 1, np.int32), allocate(len(keys), np.int64)
+        count = hash_runs(self.offsets, self.text, self.is_key, firsts, hashes)
+        self.firsts, self.hashes = firsts[: count + 1], hashes[:count]
+
+
 def hashes_of(keys: pa.Array) -> Array:
+    if keys.type != pa.int64():
+        runs = _Runs(keys)
+        return np.repeat(runs.hashes, np.diff(runs.firsts))
     hashes = allocate(len(keys), np.int64)
-    if keys.type == pa.int64():
-        hash_integers(to_numpy(keys), hashes)
-    else:
-        hash_texts(*_text_buffers(keys), hashes)
+    hash_integers(to_numpy(keys), hashes)
     return hashes
 
 
@@ -44,7 +54,7 @@ class Interner:
         self.holds_texts = False
         self._slots: Array = np.zeros(table_length(max(expected, 16)), np.int32)
         self._known = np.zeros(len(self._slots) // 2 + 1, np.int64)  # the integers, or the offsets of the texts
-        self._text = np.empty(_SPARE_BYTES, np.uint8)
+        self._text = np.empty(BYTE_LANES, np.uint8)
 
     @property
     def nbytes(self) -> int:
@@ -63,31 +73,29 @@ class Interner:
             ids, is_key = np.full(len(keys), -1, np.int32), is_valid(keys)
             ids[is_key] = self.ids(to_arrow(to_numpy(keys)[is_key]))
             return ids
-        self.holds_texts, ids, row = keys.type != pa.int64(), allocate(len(keys), np.int32), 0
-        fill = self._filler_of_texts(keys, ids) if self.holds_texts else self._filler_of_integers(to_numpy(keys), ids)
-        while row < len(keys):
-            rows, self.count = fill(row)
-            if (row := row + rows) < len(keys):
+        self.holds_texts, ids, done = keys.type != pa.int64(), allocate(len(keys), np.int32), 0
+        length, fill = self._filler_of_texts(keys, ids) if self.holds_texts else self._filler_of_integers(keys, ids)
+        while done < length:
+            more, self.count = fill(done)
+            if (done := done + more) < length:
                 self._grow()
         return ids
 
-    def _filler_of_integers(self, keys: Array, ids: Array) -> Filler:
-        return lambda row: intern_integers(keys[row:], ids[row:], self._slots, self._known, self.count)
+    def _filler_of_integers(self, keys: pa.Array, ids: Array) -> tuple[int, Filler]:
+        values = to_numpy(keys)
+        return len(keys), lambda row: intern_integers(values[row:], ids[row:], self._slots, self._known, self.count)
 
-    def _filler_of_texts(self, keys: pa.Array, ids: Array) -> Filler:
-        (offsets, text), is_key = _text_buffers(keys), is_valid(keys).view(np.uint8)
-        hashes = allocate(len(keys), np.int64)
-        hash_texts(offsets, text, hashes)
-        self._slots = self._slots.astype(np.int64, copy=False)  # still empty, if it has to change
+    def _filler_of_texts(self, keys: pa.Array, ids: Array) -> tuple[int, Filler]:
+        runs, self._slots = _Runs(keys), self._slots.astype(np.int64, copy=False)  # still empty, if it has to change
 
-        def fill(row: int) -> tuple[int, int]:
+        def fill(run: int) -> tuple[int, int]:
             used = self._known[self.count]
-            if (needed := used + offsets[-1] - offsets[row] + _SPARE_BYTES) > len(self._text):
+            if (needed := used + runs.offsets[-1] - runs.offsets[runs.firsts[run]] + BYTE_LANES) > len(self._text):
                 self._text = grown(self._text[:used], needed * 3 // 2)
-            rows = offsets[row:], text, is_key[row:], hashes[row:], ids[row:]
-            return intern_texts(*rows, self._slots, self._known, self._text, self.count)
+            given = runs.offsets, runs.text, runs.is_key, runs.firsts[run:], runs.hashes[run:]
+            return intern_texts(*given, ids, self._slots, self._known, self._text, self.count)
 
-        return fill
+        return len(runs.hashes), fill
 
     def rename(self, texts: pa.Array) -> None:
         """The keys are positions in these distinct texts: let the texts take their place."""
@@ -96,7 +104,7 @@ class Interner:
     def _grow(self) -> None:
         if self.count >= MAX_ITEMS:
             raise LimitError(f"A column has more than {MAX_ITEMS:,} distinct values: mine a coarser one.")
-        self._rebuild(self.keys(), self.count * (4 if self.count < 2**20 else 2) - 4)
+        self._rebuild(self.keys(), self.count * (8 if self.count < 2**14 else 4 if self.count < 2**20 else 2) - 4)
 
     def _rebuild(self, keys: pa.Array, room: int) -> None:
         new = Interner(room)
