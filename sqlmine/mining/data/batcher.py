@@ -8,8 +8,8 @@ from typing import Generic, TypeVar
 
 Piece = TypeVar("Piece")
 
-_PIECES_PER_BATCH = 32
-_QUICK_SECONDS = 80e-6  # pieces that come faster than this were cheap to make
+_FIRST_BATCH, _LARGEST_BATCH = 16, 64  # pieces. Small batches start the work sooner, and large ones cost less
+_QUICK_SECONDS = 120e-6  # pieces that come faster than this were cheap to make
 _NAP_SECONDS = 0.001
 _PIECES_BEFORE_RETRY = 256
 
@@ -33,7 +33,7 @@ class Batcher(Generic[Piece]):
         thread = threading.get_ident()
         self._pending[thread].append(piece)
         self._pieces += 1
-        if len(self._pending[thread]) == _PIECES_PER_BATCH:
+        if len(self._pending[thread]) >= min(_FIRST_BATCH + self._pieces // 8, _LARGEST_BATCH):
             self._batches.append(self._pending.pop(thread))
             if len(self._batches) > 2 or self._pieces < self._all_deliver_until:
                 self._process_next()
