@@ -33,7 +33,7 @@ def _texts(tree: Any) -> list[str]:
 def _check_varies(argument: str, expression: str, columns: list[str]) -> None:
     """Refuse what would silently be one constant, such as a column name in single quotes."""
     known = {column.lower() for column in columns}
-    if expression.isidentifier() and expression.lower() in known:
+    if (expression.isidentifier() and expression.lower() in known) or expression in map(identifier, columns):
         return
     tree = parsed(expression)
     # In (order_id, 'store'), the first part varies and would hide the mistake in the second.

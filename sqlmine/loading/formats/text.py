@@ -8,8 +8,6 @@ from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 
-import chardet
-
 from sqlmine.errors import InputError
 from sqlmine.loading.formats.files import open_bytes
 from sqlmine.loading.hints import AmbiguousError, Hints, Offers
@@ -53,6 +51,8 @@ class Text:
 
 
 def _detect_encoding(path: Path) -> str:
+    import chardet  # slow to import, and most files are UTF-8
+
     # Only values outside ASCII tell encodings apart. Digits and repeats would drown them.
     with open_bytes(path) as stream:
         blocks = iter(lambda: stream.read(BLOCK_SIZE) + stream.readline(), b"")

@@ -1,7 +1,6 @@
 """Non-derivable itemsets: dfNDI over a trie that the threads share, and out of core the level-wise algorithm."""
 
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -28,12 +27,11 @@ from sqlmine.mining.runtime.results import Sink
 from sqlmine.mining.runtime.searching import run_search
 from sqlmine.mining.runtime.signals import TooManyResults
 from sqlmine.mining.search.request import Request
-from sqlmine.mining.search.scheduling import Task, plan_tasks
+from sqlmine.mining.search.scheduling import plan_tasks
 from sqlmine.mining.search.searcher import Searcher
 from sqlmine.mining.search.sis import Sis, Vocabulary
 
 _FIRST_TRIE = 1 << 25  # nodes; pages that stay untouched cost nothing
-_OPEN_BRANCHES = 2  # on each thread; with more, the switches cost what the waits did
 _ROW_BYTES = 52  # the least that a row of the result takes, with its trie node
 _SINGLES_BRANCH = 2**31 - 1  # sorts before all others
 
@@ -64,28 +62,6 @@ class _Searcher(Searcher):
     def extra_columns(self, first: int, end: int) -> dict[str, Array]:
         lower, upper, branch = self.trie.extras.reshape(-1, EXTRA_COLUMNS)[first:end].T
         return {"lower_bound": lower, "upper_bound": upper, "branch": branch}
-
-
-class _Alternator:
-    """Has several branches open on one thread, and turns to another when one has to wait."""
-
-    def __init__(self, new_searcher: Callable[[], _Searcher]) -> None:
-        self._new_searcher = new_searcher
-        self._searchers = [new_searcher()]
-
-    def run(self, task: Task) -> Iterator[pa.Table | None]:
-        shares = _OPEN_BRANCHES if task.step > 1 else 1
-        self._searchers += [self._new_searcher() for _ in range(len(self._searchers), shares)]
-        running = deque(
-            searcher.run(task._replace(highest=task.highest - share * task.step, step=task.step * shares))
-            for share, searcher in enumerate(self._searchers[:shares])
-        )
-        while running:
-            try:
-                yield next(running[0])
-                running.rotate(-1)
-            except StopIteration:
-                running.popleft()
 
 
 def with_bounds(table: pa.Table, lower: Array, upper: Array) -> pa.Table:
@@ -152,7 +128,7 @@ class Nonderivable(Kind):
                 _Searcher, self.new_trie(vocabulary, room), self.max_rule_depth, sis, request, control
             )
             tasks = plan_tasks(sis, control.threads, in_turns=True, shares_children=False)
-            run_search(control, tasks, partial(_Alternator, new_searcher), sink)
+            run_search(control, tasks, new_searcher, sink)
 
         room, most = _FIRST_TRIE, min(control.result_bytes // _ROW_BYTES, 2**30)
         while True:
