@@ -83,10 +83,9 @@ def _read_coded(sales: Path) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate([[0], np.cumsum(np.bincount(baskets))]), items
 
 
-def _read_lists(sales: Path) -> list[list]:
-    """Items that are names stay names."""
+def _read_lists(sales: Path, keeps_names: bool = True) -> list[list]:
     offsets, items = (array.tolist() for array in _read_coded(sales))
-    if pq.read_schema(sales).field("item").type == "string":
+    if keeps_names and pq.read_schema(sales).field("item").type == "string":
         names = pq.read_table(sales)["item"].combine_chunks().dictionary_encode().dictionary.to_pylist()
         items = [names[item] for item in items]
     # The collector would rescan these millions of lists, here and then in the peer's time.
@@ -162,7 +161,7 @@ def _prepare_baseline(sales: Path, min_count: int, source: Path, folder: Path) -
     program, lines = folder / "dfndi", folder / "baskets.dat"
     if not program.exists():
         subprocess.run(["g++", "-O3", "-march=native", "-std=c++17", source, "-o", program], check=True)
-    lines.write_text("".join(" ".join(map(str, basket)) + "\n" for basket in _read_lists(sales)))
+    lines.write_text("".join(" ".join(map(str, basket)) + "\n" for basket in _read_lists(sales, False)))
 
     def inspect(stderr: str) -> dict:
         rows, total_size, total_count, _checksum_of_the_codes, search_seconds = stderr.split()
