@@ -85,6 +85,7 @@ def test_a_large_table_is_searched_without_the_rarer_items(con, monkeypatch, fun
     create_sales(con, baskets)
     struck, unsubsumed = [], condensed.Condensed._unsubsumed
     monkeypatch.setattr(condensed, "_MANY_ROWS", 0)
+    monkeypatch.setattr(condensed, "_FEW_BASKETS", 0)
     monkeypatch.setattr(condensed.Condensed, "_unsubsumed", lambda *given: struck.append(1) or unsubsumed(*given))
     assert assert_matches_definition(con, function, baskets, min_count=2, **options) > 100
     assert struck

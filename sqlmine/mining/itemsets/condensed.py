@@ -26,6 +26,7 @@ from sqlmine.mining.search.sis import Sis
 
 _FEW_ITEMS = 6  # up to this max_size, the frequent itemsets one item longer are the cheaper witnesses
 _MANY_ROWS = 1 << 21
+_FEW_BASKETS = 8  # under this count, the rarer items rule out most itemsets, and are worth their cost
 
 
 class Condensed(Kind):
@@ -36,7 +37,8 @@ class Condensed(Kind):
         """The baskets of a common item are most of a large table. Without their rarer items, little is left of them."""
         group, vocabulary = sis.vocabulary.groups[0], sis.vocabulary
         is_plain = partitions.n_groups == 1 and not (request.top or request.limits_size or group["excluded"])
-        if not is_plain or group["is_dense"] or request.labels is not None or len(sis.items) < _MANY_ROWS:
+        is_long = len(sis.items) >= _MANY_ROWS and group["min_count"] >= _FEW_BASKETS and not group["is_dense"]
+        if not (is_plain and is_long) or request.labels is not None:
             return super().in_memory(sis, partitions, census, request, gather)
         control, ranks = partitions.control, np.zeros(partitions.n_items, np.int32)
         ranks[vocabulary.items] = np.arange(len(vocabulary.items))
