@@ -10,7 +10,10 @@ from sqlmine.mining.thresholds import trial_of
 
 def run_job(function: TableFunction, job: Job) -> Result:
     try:
-        return function.job(job)
+        result = function.job(job)
+        if job.control.facts["out of core"]:
+            return_free_memory()  # DuckDB is about to store the result
+        return result
     except (TooManyResults, OutOfMemory) as error:
         problem = _too_large(job, error)  # advise outside the handler: the traceback holds the memory that ran out
     return_free_memory()

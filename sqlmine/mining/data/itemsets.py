@@ -22,6 +22,9 @@ from sqlmine.mining.runtime.arrays import (
     unpair,
     with_values,
 )
+from sqlmine.mining.runtime.control import return_free_memory
+
+_MANY_ROWS = 1 << 18
 
 
 def itemset_table(groups: Array, itemsets: pa.Array, counts: Array) -> pa.Table:
@@ -135,7 +138,10 @@ def best_first(table: pa.Table, top: int | None = None) -> pa.Table:
         may_be_kept = ranks - starts_of(np.bincount(groups))[groups] < top
         table, groups, ranks = take(table, may_be_kept), groups[may_be_kept], ranks[may_be_kept]
     order = unpair(np.sort(pair(list_ranks(table["itemset"], ranks), np.arange(len(table)))))[1]
-    return take(table, order[places_in_groups(groups[order]) < top] if top else order)
+    table = take(table, order[places_in_groups(groups[order]) < top] if top else order)
+    if len(order) > _MANY_ROWS:
+        return_free_memory()  # sorting took several times the room of the rows
+    return table
 
 
 def passing(table: pa.Table, min_size: int, max_size: int, is_excluded: Array) -> pa.Table:

@@ -140,9 +140,8 @@ class RuleMiner:
             itemsets = None
         if itemsets is not None:
             control.progress = "making rules", None
-            split = partial(
-                self._splitting(self._sides, False), best_first(itemsets) if self._sorts else itemsets, control
-            )
+            itemsets = best_first(itemsets) if self._sorts else itemsets
+            split = partial(self._splitting(self._sides, False), itemsets, control)
             return collect(split, control, self._no_rules(False), self._max_results)
         self._refuse_if_surely_too_many()
         sorts = self._sorts
