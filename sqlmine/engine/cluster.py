@@ -31,6 +31,7 @@ from sqlmine.mining.runtime.control import Control
 from sqlmine.mining.runtime.sites import Cluster
 
 _RANGE_ROWS = 1 << 23  # the most that one task reads
+_BATCH_ROWS = 1 << 17  # and splits at a time, within the cache
 _ADDRESS_COLUMNS = {"file_index", "file_row_number"}  # DuckDB's own, unless the file has them
 
 
@@ -113,9 +114,15 @@ def _read(source: ParquetSource, rows: RowRange, partitions: int) -> list[Any]:
         columns[0] += f" + {rows.before}"
     with source.connect(condition) as connection:
         found = connection.sql(f"SELECT {', '.join(columns)} FROM sent")
-        batches = [*found.to_arrow_reader()] or [pa.RecordBatch.from_pylist([], found.limit(0).to_arrow_table().schema)]
-        tables = [encoder.encode(source.sent, batch.columns) for batch in batches]
-    splits = [pa.concat_batches([split]) for split in split_by_basket(as_one_batch(tables), partitions)]
+
+        def split(batch: pa.RecordBatch) -> list[pa.RecordBatch]:
+            return split_by_basket(as_one_batch([encoder.encode(source.sent, batch.columns)]), partitions)
+
+        by_batch = list(map(split, found.to_arrow_reader(max(_BATCH_ROWS, 1024 * partitions))))
+        by_batch = by_batch or [split(pa.RecordBatch.from_pylist([], found.limit(0).to_arrow_table().schema))]
+    widest = pa.unify_schemas([own[0].schema for own in by_batch], promote_options="permissive")  # of the basket keys
+    by_batch = [own if own[0].schema == widest else [piece.cast(widest) for piece in own] for own in by_batch]
+    splits = [pa.concat_batches(pieces) for pieces in zip(*by_batch, strict=True)]
     return [*splits, {name: interner.keys() for name, interner in encoder.interners.items()}]
 
 

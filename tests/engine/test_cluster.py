@@ -61,6 +61,13 @@ def test_parquet_rows_do_not_pass_through_the_caller(clustered, con, tmp_path, m
     assert scalar(clustered, "SELECT value FROM sqlmine_last_run() WHERE name = 'partitions'") == 2
 
 
+def test_workers_read_narrow_and_wide_basket_keys_in_one_range(clustered, con, tmp_path):
+    rows = "SELECT range // 4 + if(range % 300000 > 200000, 1::BIGINT << 40, 0) AS basket, range * range % 11 AS item"
+    con.execute(f"COPY ({rows} FROM range(600000)) TO '{tmp_path}/wide.parquet'")
+    arguments = f"'{tmp_path}/wide.parquet', basket, item"
+    assert mine(clustered, arguments=arguments, min_count=9) == mine(con, arguments=arguments, min_count=9)
+
+
 def test_an_expression_that_only_the_caller_knows(clustered, con, tmp_path):
     for each in (con, clustered):
         each.execute("CREATE MACRO shout(text) AS upper(text)")

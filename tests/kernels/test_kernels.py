@@ -3,6 +3,7 @@
 import os
 import random
 import sys
+from collections import Counter
 from itertools import product
 
 import naive
@@ -22,9 +23,10 @@ from support import (
 import sqlmine
 from benchmarks.variants import Variant
 from sqlmine.kernels.data.interner import hash_integers
+from sqlmine.kernels.data.sis import RUN
 from sqlmine.mining.data.baskets import Baskets
 from sqlmine.mining.data.census import Selection, take_census
-from sqlmine.mining.data.interner import Interner
+from sqlmine.mining.data.interner import Interner, hashes_of
 from sqlmine.mining.data.itemsets import list_ranks
 from sqlmine.mining.data.partitions import Partitions
 from sqlmine.mining.itemsets import miner
@@ -34,6 +36,7 @@ from sqlmine.mining.itemsets.kind import gathering_all
 from sqlmine.mining.ndi.dfndi import Nonderivable
 from sqlmine.mining.runtime.arrays import to_lists
 from sqlmine.mining.runtime.control import Control
+from sqlmine.mining.search import sis
 from sqlmine.mining.search.request import Request
 
 
@@ -128,6 +131,60 @@ def test_interning_numbers_keys_by_first_appearance(make_key):
     assert interner.keys().to_pylist() == list(ids)[1:]
 
 
+def test_runs_of_texts_end_where_the_texts_differ():
+    rng, ids = random.Random(2), {None: -1}
+    stems = [b"x" * length for length in (0, 1, 62, 63, 64, 127, 128, 200)]
+    texts = [None, *(stem + end for stem in stems for end in (b"", b"\0", b"x", b"y"))]
+    keys = [key for _ in range(3000) for key in [rng.choice(texts)] * rng.randrange(1, 4)]
+    assert Interner().ids(pa.array(keys)).tolist() == [ids.setdefault(key, len(ids) - 1) for key in keys]
+    hashes = set(zip(keys, hashes_of(pa.array(keys)).tolist(), strict=True))
+    assert len(hashes) == len(ids) == len({digest for _, digest in hashes}) + 1  # NULL hashes as the empty text
+
+
+def baskets_of(lists, weights, n_items):
+    offsets, items = np.cumsum([0, *map(len, lists)]), np.array([item for own in lists for item in own], np.int32)
+    return Baskets(offsets, items, np.array(weights, np.int32), np.array([0, len(lists)]), n_items)
+
+
+def weighted_sets(baskets):
+    found = Counter()
+    for items, weight in zip(np.split(baskets.items, baskets.offsets[1:-1]), baskets.weights.tolist(), strict=True):
+        found[frozenset(items.tolist())] += weight
+    return found
+
+
+def test_the_join_across_runs_of_baskets():
+    rng, lengths = random.Random(3), [0, 1, 2, 3] * 300 + [RUN - 1, RUN, RUN + 1, 2 * RUN, 2 * RUN + 5] * 3
+    lists = [rng.sample(range(max(length, 6)), length) for length in rng.sample(lengths, len(lengths))]
+    weights, is_kept = [rng.choice([0, 1, 1, 1, 7]) for _ in lists], np.arange(3 * RUN) % 3 > 0
+    expected = Counter()
+    for items, weight in zip(lists, weights, strict=True):
+        expected[frozenset(item for item in items if is_kept[item])] += weight
+    del expected[frozenset()]
+    joined = sis.join_on(baskets_of(lists, weights, 3 * RUN), is_kept)
+    assert weighted_sets(joined) == +expected
+    assert len(joined) == len(+expected)
+
+
+@pytest.mark.parametrize(("copies", "rows"), [(1, 20_100), (2, 20_000)])
+def test_many_baskets_are_merged_only_if_many_are_equal(monkeypatch, copies, rows):
+    monkeypatch.setattr(sis, "SMALL_BYTES", 0)
+    lists = [[number % 100, 100 + number // 100] for number in range(20_000)]
+    baskets = baskets_of(lists * copies + lists[:100], [1] * (20_000 * copies + 100), 300)
+    joined = sis.join_on(baskets, np.ones(300, bool))
+    assert len(joined) == rows
+    assert weighted_sets(joined) == weighted_sets(baskets)
+
+
+def test_batches_of_any_widths_join_into_the_same_baskets():
+    parts = [([[1, 2], []], [1, 2]), ([], []), ([[70_000], list(range(300))], [2**31 - 1, 256])]
+    batches = [baskets_of(*part, 70_001).to_batch() for part in parts]
+    together = Baskets.from_batches(batches, 1, 70_001)
+    assert together.items.tolist() == [1, 2, 70_000, *range(300)]
+    assert (together.offsets.tolist(), together.weights.tolist()) == ([0, 2, 2, 3, 303], [1, 2, 2**31 - 1, 256])
+    assert Baskets.from_batches(batches[:1], 1, 9, np.array([8, 7, 6], np.int32)).items.tolist() == [7, 6]
+
+
 def test_lists_rank_as_they_compare():
     rng = random.Random(1)
     lists = [sorted(rng.sample([-(2**31), -1, 0, 5, 7, 2**31 - 1], rng.randrange(5))) for _ in range(300)]
@@ -139,7 +196,9 @@ def run_every_kernel():
     for shape in SHAPES:
         test_frequent_closed_and_maximal(shape)
         test_every_variant_of_dfndi_agrees_with_level_wise_ndi(shape, 3)
-    test_interning_numbers_keys_by_first_appearance(lambda n: bytes(n % 50) + b"%d" % n)
+    test_interning_numbers_keys_by_first_appearance(lambda n: bytes(n % 150) + b"%d" % n)
+    test_runs_of_texts_end_where_the_texts_differ()
+    test_the_join_across_runs_of_baskets()
     con, baskets = sqlmine.connect(), random_baskets(1, 600, 9)
     groups = ["north", "south", None] * 200
     create_sales(con, baskets, groups)

@@ -2,7 +2,7 @@
 
 `slots` is an open-addressed table, with a power-of-two length, that is at most half full.
 Each kernel starts with `known` keys, stops early when it has no room for another key, and returns
-how far it got and the new number of keys. Wherever a text starts, a whole vector can be read.
+how far it got and the new number of keys. A whole vector can be read past the end of any text.
 """
 
 from sqlmine.kernels.support.bits import high_half, low_half, packed

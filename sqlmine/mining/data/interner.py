@@ -16,13 +16,13 @@ Filler = Callable[[int], tuple[int, int]]
 
 
 def _text_buffers(keys: pa.Array) -> tuple[Array, Array]:
-    """Return the offsets and the text, which is copied if a vector cannot be read at the last key."""
+    """Return the offsets and the text, which is copied if a vector cannot be read at its end."""
     keys = keys.cast(pa.large_binary()) if keys.type in (pa.string_view(), pa.binary_view()) else keys
     _, offset_buffer, text_buffer = keys.buffers()
     dtype = np.dtype(np.int32 if keys.type in (pa.string(), pa.binary()) else np.int64)
     offsets = np.frombuffer(offset_buffer, dtype, len(keys) + 1, dtype.itemsize * keys.offset)
     text = np.frombuffer(text_buffer or b"", np.uint8)
-    if offsets[max(len(keys) - 1, 0)] + BYTE_LANES > len(text):
+    if offsets[-1] + BYTE_LANES > len(text):
         text, offsets = grown(text[offsets[0] :], len(text) - offsets[0] + BYTE_LANES), offsets - offsets[0]
     return offsets.astype(np.int64, copy=False), text
 
