@@ -122,7 +122,9 @@ def intern_texts(
         if known > 1 << 13 and run + 3 * _AHEAD < runs:  # a lookup is three dependent loads: ask for each in turn
             prefetch(table, digests[run + 3 * _AHEAD] & mask)
             prefetch(ends, _likely_id(table, mask, digests[run + 2 * _AHEAD]))
-            prefetch(known_text, ends[_likely_id(table, mask, digests[run + _AHEAD])])
+            likely = ends[_likely_id(table, mask, digests[run + _AHEAD])]
+            prefetch(known_text, likely)
+            prefetch(known_text, likely + BYTE_LANES - 1)
         row, code = int(firsts[run]), -1
         if view(is_valid, row)[0]:
             key, length = view(text, starts[row]), starts[row + 1] - starts[row]

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.kernels.data.itemsets import pack_items
+from sqlmine.kernels.data.itemsets import pack_items, refine_ranks
 from sqlmine.mining.runtime.arrays import (
     ITEMSET,
     Array,
+    allocate,
     from_lists,
     owners,
     pair,
@@ -73,14 +74,10 @@ def normalised(offsets: Array, items: Array) -> pa.Array:
 def _split_ties(ranks: Array, tied: Array, digits: Array, bits: int) -> Array:
     """Refine the ranks of the `tied` rows by `digits`, which have that many bits. Return the rows that still tie.
 
-    A row's rank is the number of rows that come before it."""
-    keys = ranks[tied] << bits | digits
-    order = np.argsort(keys)
-    tied, keys, places = tied[order], keys[order], np.arange(len(tied))
-    is_new = np.diff(keys, prepend=-1) != 0
-    run_starts = np.maximum.accumulate(places * is_new)
-    ranks[tied] += run_starts - np.maximum.accumulate(places * (np.diff(keys >> bits, prepend=-1) != 0))
-    return tied[~(is_new & np.append(is_new[1:], True))]
+    A row's rank is the number of rows that come before it. This overwrites `digits`."""
+    digits |= ranks[tied] << bits
+    still_tied = allocate(len(tied), np.int64)
+    return still_tied[: refine_ranks(digits, np.argsort(digits), bits, tied, ranks, still_tied)]
 
 
 def key_ranks(*keys: Array) -> Array:
