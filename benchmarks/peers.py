@@ -161,7 +161,7 @@ def _prepare_baseline(sales: Path, min_count: int, source: Path, folder: Path) -
     program, lines = folder / "dfndi", folder / "baskets.dat"
     if not program.exists():
         subprocess.run(["g++", "-O3", "-march=native", "-std=c++17", source, "-o", program], check=True)
-    lines.write_text("".join(" ".join(map(str, basket)) + "\n" for basket in _read_lists(sales, False)))
+    lines.write_text("".join(" ".join(map(str, basket)) + "\n" for basket in _read_lists(sales, keeps_names=False)))
 
     def inspect(stderr: str) -> dict:
         rows, total_size, total_count, _checksum_of_the_codes, search_seconds = stderr.split()

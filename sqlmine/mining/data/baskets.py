@@ -1,6 +1,7 @@
 """Baskets in memory, and as the Arrow batches in which they are spooled or sent."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,7 @@ from sqlmine.mining.runtime.arrays import (
     Array,
     allocate,
     flags,
+    from_lists,
     lists_of,
     owners,
     starts_of,
@@ -21,6 +23,11 @@ from sqlmine.mining.runtime.arrays import (
 # The peak, from rows through baskets to SIS with its tidlists.
 BYTES_PER_ROW, BYTES_PER_BASKET = 16, 56
 _ROW, _BASKET = "by row: ", "by basket: "
+
+
+def peak_bytes_of(rows: Any, baskets: Any) -> Any:
+    """Of numbers, or of arrays of them."""
+    return BYTES_PER_ROW * rows + BYTES_PER_BASKET * baskets
 
 
 def grouped(keys: Array, values: Array, n_keys: int) -> tuple[Array, Array]:
@@ -47,6 +54,11 @@ class Baskets:
     by_row: dict[str, Array] = field(default_factory=dict)  # carried columns that run parallel to `items`
     by_basket: dict[str, Array] = field(default_factory=dict)  # and to `weights`
 
+    @staticmethod
+    def of_lists(lists: pa.Array | pa.ChunkedArray, n_items: int) -> "Baskets":
+        """One group, with a basket for each list."""
+        return Baskets(*from_lists(lists), np.ones(len(lists), np.int32), np.array([0, len(lists)]), n_items)
+
     def __len__(self) -> int:
         return len(self.weights)
 
@@ -56,7 +68,7 @@ class Baskets:
 
     @property
     def peak_bytes(self) -> int:
-        return BYTES_PER_ROW * len(self.items) + BYTES_PER_BASKET * len(self)
+        return peak_bytes_of(len(self.items), len(self))
 
     def weight_by_group(self) -> Array:
         return sums_between(self.weights, self.groups)
@@ -113,7 +125,7 @@ class Baskets:
         )
 
     def to_batch(self) -> pa.RecordBatch:
-        """One row, with a list for each array. Narrow integers make it less than half the size."""
+        """One row, with a list for each array. Narrow integers keep it small."""
         lengths = np.diff(self.offsets)
         own = {"group": owners(self.groups), "weight": self.weights, "length": lengths, "items": self.items}
         arrays = {name: _narrowed(values) for name, values in own.items()}

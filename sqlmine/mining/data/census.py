@@ -8,7 +8,7 @@ import numpy as np
 from sqlmine.errors import LimitError
 from sqlmine.kernels.data.baskets import count_items
 from sqlmine.limits import MAX_BASKETS
-from sqlmine.mining.data.baskets import BYTES_PER_BASKET, BYTES_PER_ROW, Baskets
+from sqlmine.mining.data.baskets import Baskets, peak_bytes_of
 from sqlmine.mining.data.interner import Interner
 from sqlmine.mining.data.partitions import Partitions
 from sqlmine.mining.runtime.arrays import Array, allocate, grown, to_arrow, to_numpy, unpair
@@ -43,7 +43,7 @@ class Census:
     def peak_bytes(self, min_counts: Array) -> Array:
         """By group: the most that those rows take, with their index."""
         rows = self.frequent_rows(min_counts)
-        return BYTES_PER_ROW * rows + BYTES_PER_BASKET * np.minimum(self.selected, rows)
+        return peak_bytes_of(rows, np.minimum(self.selected, rows))
 
     def commonest(self) -> Array:
         """By group: the highest count of an item."""

@@ -5,7 +5,7 @@ its items, its *anchors*, and so all that is needed for the itemsets whose rares
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import ceil, exp
 from typing import Any, TypeVar
 
@@ -108,13 +108,13 @@ def item_shards(
     bounds = np.array([*firsts, len(anchors)])
     pieces = partitions.shuffle("sharding by item", _split_by_item, len(firsts), ranking, bounds, sieve, keeps_rarer)
     shards = [_as_shard(own, rows, control, row_bytes) for own, rows in zip(pieces, sizes, strict=True)]
-    return Shards(partitions, shards, np.split(anchors, firsts[1:]), np.concatenate([anchors, others]).astype(np.int32))
+    return Shards(partitions, shards, np.split(anchors, firsts[1:]), ranking.items)
 
 
 def _measure(baskets: Baskets, ranking: Ranking, sieve: Sieve, keeps_rarer: bool) -> Array:
     """For each anchor: the rows that its shard would have alone, and the most that a shard starting at it can have."""
-    baskets, ranks = ranking.sorted(baskets)
-    alone = np.zeros(len(ranking.ranks), np.int64)
+    baskets = ranking.sorted(baskets)
+    ranks, alone = baskets.items, np.zeros(len(ranking.ranks), np.int64)
     sum_partners(baskets.offsets, ranks, sieve, keeps_rarer, alone)
     at_most = np.cumsum(np.bincount(ranks, minlength=len(alone))[::-1])[::-1]
     return np.array([alone, np.full_like(at_most, at_most[0]) if keeps_rarer else at_most], float)[:, : ranking.anchors]
@@ -140,8 +140,8 @@ def _split_by_item(
     baskets: Baskets, ranking: Ranking, bounds: Array, sieve: Sieve, keeps_rarer: bool
 ) -> Iterator[Baskets]:
     """With a basket's rows sorted by rank, its part in each shard comes from a suffix. Ranks stand for the items."""
-    (baskets, ranks), shards = ranking.sorted(baskets), len(bounds) - 1
-    baskets = replace(baskets, items=ranks)
+    baskets = ranking.sorted(baskets)
+    ranks, shards = baskets.items, len(bounds) - 1
     shard_of = np.repeat(np.arange(shards + 1, dtype=np.int32), np.diff(bounds, append=len(ranking.ranks)))
     row_shards, row_baskets = shard_of[ranks], owners(baskets.offsets)
     is_first = (np.diff(row_shards, prepend=-1) != 0) | (np.diff(row_baskets, prepend=-1) != 0)

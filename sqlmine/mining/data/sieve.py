@@ -4,7 +4,7 @@
 """
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,23 +23,24 @@ _NEIGHBOURS = 32
 
 @dataclass(frozen=True)
 class Ranking:
+    items: Array  # by rank
     ranks: Array  # by item, or -1 for one that no shard takes
     anchors: int  # they have the first ranks
     selection: Selection
 
     @staticmethod
     def of(anchors: Array, others: Array, n_items: int, selection: Selection) -> "Ranking":
-        ranks = np.full(n_items, -1, np.int32)
-        ranks[np.concatenate([anchors, others])] = np.arange(len(anchors) + len(others))
-        return Ranking(ranks, len(anchors), selection)
+        items, ranks = np.concatenate([anchors, others]).astype(np.int32), np.full(n_items, -1, np.int32)
+        ranks[items] = np.arange(len(items))
+        return Ranking(items, ranks, len(anchors), selection)
 
-    def sorted(self, baskets: Baskets) -> tuple[Baskets, Array]:
-        """Keep the selected baskets' ranked rows, in order. Returns each row's rank too."""
+    def sorted(self, baskets: Baskets) -> Baskets:
+        """Keep the selected baskets' ranked rows, in order, with ranks in place of items."""
         baskets, ranks = self.selection.of(baskets), self.ranks.take(baskets.items)
         keys = np.empty(np.diff(baskets.offsets).max(initial=0) + WORD_LANES, np.int64)
         offsets, rows = np.empty(len(baskets) + 1, np.int64), allocate(len(ranks) + WORD_LANES, np.int64)
         sort_by_rank(baskets.offsets, ranks, baskets.weights, keys, offsets, rows)
-        return baskets.with_rows(np.arange(len(baskets)), offsets, rows[: offsets[-1]]), ranks.take(rows[: offsets[-1]])
+        return replace(baskets, items=ranks).with_rows(np.arange(len(baskets)), offsets, rows[: offsets[-1]])
 
 
 def all_pairs(ranking: Ranking) -> Sieve:
@@ -51,7 +52,7 @@ def _window_sizes(ranking: Ranking, pairs: Array, least: int) -> Array:
     """For a rare anchor the sample says little, so its neighbours speak for it too."""
     blocks = np.arange(len(pairs)) // _NEIGHBOURS
     pairs = np.maximum(pairs, (np.bincount(blocks, pairs) / _NEIGHBOURS)[blocks])
-    later_ranks = ranking.ranks.max() - np.arange(len(pairs))
+    later_ranks = len(ranking.items) - 1 - np.arange(len(pairs))
     return np.minimum(pairs / (least * _EMPTIEST), 3 * later_ranks)  # at 3 slots each, no two partners share one
 
 
@@ -78,7 +79,8 @@ def _count_bundle(bundle: Partitions, number: int, ranking: Ranking, least: int,
     counts[:] = 0
 
     def count(baskets: Baskets) -> None:
-        baskets, ranks = ranking.sorted(baskets)
+        baskets = ranking.sorted(baskets)
+        ranks = baskets.items
         starts, rows = grouped(ranks, np.arange(len(ranks), dtype=np.int32), len(ranking.ranks))
         rows = rows[: starts[ranking.anchors]]
         numbers = owners(baskets.offsets).take(rows)

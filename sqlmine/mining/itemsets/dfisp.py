@@ -75,7 +75,8 @@ class Dfisp:
             excess[numbers] += counts - below[to_numpy(proposed["group"])]
             unproposed += below
             check_size(candidates.nbytes, control.candidate_bytes)
-        table, control.facts["candidates"] = candidates.table(), control.facts["candidates"] + len(candidates)
+        control.facts["candidates"] += len(candidates)
+        table = candidates.table()
         groups = to_numpy(table["group"])
         is_open = (proposers < len(self.bundles)) & (excess >= (request.min_counts - unproposed)[groups])
         if is_open.any():

@@ -1,6 +1,5 @@
 """Mao and Liu's suboperators on tables of itemsets, within each group."""
 
-import numpy as np
 import pyarrow as pa
 
 from sqlmine.mining.data.baskets import Baskets
@@ -15,8 +14,7 @@ def _supersets(itemsets: pa.Table, sets: pa.Table, control: Control) -> Array:
     """Count the members of `sets` that contain each itemset, by treating them as baskets."""
     n_groups = 1 + max(int(to_numpy(table["group"]).max(initial=0)) for table in (itemsets, sets))
     n_items = 1 + max(int(from_lists(table["itemset"])[1].max(initial=0)) for table in (itemsets, sets))
-    together = Baskets(*from_lists(sets["itemset"]), np.ones(len(sets), np.int32), np.array([0, len(sets)]), n_items)
-    baskets = together.in_groups(to_numpy(sets["group"]), n_groups)
+    baskets = Baskets.of_lists(sets["itemset"], n_items).in_groups(to_numpy(sets["group"]), n_groups)
     return count_in_own_group(Partitions.holding(baskets, control), itemsets)
 
 

@@ -92,9 +92,7 @@ class Summary:
                 f"support_bounds takes itemsets of up to {MAX_BOUNDS_LENGTH} items, and one has {sizes.max()}: "
                 "filter the patterns by len(itemset), or use count_itemsets on the data."
             )
-        as_baskets = Baskets(
-            *from_lists(patterns), np.ones(len(patterns), np.int32), np.array([0, len(patterns)]), n_items
-        )
+        as_baskets = Baskets.of_lists(patterns, n_items)
         inside = Partitions.holding(as_baskets, Control(gate=self.control.gate))
         empty = empty_itemsets(np.array([self.baskets]))
         subsets = self._expand(lambda candidates: candidates[count_in_every_group(inside, candidates.itemsets)[0] > 0])

@@ -7,7 +7,7 @@ import numpy as np
 from sqlmine.kernels.data.sis import RUN, Recoded, index_tidlists, merge_equal_rows, recode_baskets
 from sqlmine.kernels.search.layout import GROUP, SLACK
 from sqlmine.kernels.search.projection import prefers_bitmaps
-from sqlmine.mining.data.baskets import BYTES_PER_BASKET, BYTES_PER_ROW, Baskets
+from sqlmine.mining.data.baskets import Baskets, peak_bytes_of
 from sqlmine.mining.data.census import Census, Selection
 from sqlmine.mining.data.partitions import Partitions
 from sqlmine.mining.runtime.arrays import Array, allocate, flags, grown, owners, starts_of, table_length
@@ -85,7 +85,7 @@ def _is_worth_merging(rows: Recoded) -> bool:
     """Equal rows have one hash, so the rows of some hashes show how much of all would be left."""
     n_rows = rows.groups[-1]
     n_items = int(rows.offsets[n_rows])
-    if BYTES_PER_ROW * n_items + BYTES_PER_BASKET * n_rows <= SMALL_BYTES:
+    if peak_bytes_of(n_items, n_rows) <= SMALL_BYTES:
         return True  # the order of the search must not depend on how the baskets came
     sample = np.flatnonzero(rows.hashes[:n_rows] & (_ONE_HASH_IN - 1) == 0)
     distinct = sample[np.unique(rows.hashes[sample], return_index=True)[1]]
